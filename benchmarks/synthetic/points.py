@@ -14,7 +14,7 @@ from glocal.compiled import kernel
 
 KEYFRAME_FRAMES = 3600 * RATE / 2870
 SHOT_KEYFRAMES = 6
-LOOKALIKE_SHARE, LOOKALIKES = 0.6, 1_300_000
+LOOKALIKE_SHARE, LOOKALIKES = 0.6, 1_000_000
 GENRES = 12
 TWIN_SHARE = 0.7  # of a copy's keyframes fall on the same frame as the original's
 
@@ -33,7 +33,7 @@ class Style(NamedTuple):
 
 
 STYLES = {
-    "robust": Style(64, 23, 17, 240, 0.53, 4, 1.0, 0.5, 3, True),
+    "robust": Style(64, 23, 17, 240, 0.53, 3, 1.0, 0.53, 3, True),
     "paper": Style(20, 0, 0, 10, 0.62, 5, 0.6, 0.0, 9, False),
 }
 
