@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 from playwright.sync_api import Browser, sync_playwright
 
+from benchmarks.local_graph import build_graph_locally
 from glocal.demo.footage import footage, write_video
 from glocal.footage import EXTRACTOR_VERSION, THUMBNAIL_CODING_VERSION
-from glocal.graph.local import build_graph_locally
 from glocal.settings import Settings
 from glocal.store.manifest import Snapshot
 from glocal.store.schemas import LINKS, VIDEOS

@@ -44,7 +44,7 @@ from glocal.extraction.task import Context, decoder, run_task
 from glocal.features.model import load_model
 from glocal.settings.method import ExtractSettings
 from glocal.store.files import StoreFiles
-from glocal.video.listing import list_archive
+from glocal.archive.listing import list_archive
 
 listing, settings = list_archive(sys.argv[1]), ExtractSettings()
 context = Context(listing.root, StoreFiles.at(sys.argv[2]), settings, load_model(settings), chunk_s=1e6)

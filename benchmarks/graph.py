@@ -15,9 +15,9 @@ import psutil
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from benchmarks.local_graph import build_graph_locally
 from benchmarks.television import make_week
 from benchmarks.television_links import links_of, videos_of
-from glocal.graph.local import build_graph_locally
 from glocal.settings import load_settings
 from glocal.spark.graph import build_graph
 from glocal.spark.session import spark_session

@@ -29,8 +29,8 @@ import psutil  # noqa: E402
 from benchmarks.synthetic import likeness  # noqa: E402
 from benchmarks.synthetic.schedule import FILM, schedule, score  # noqa: E402
 from benchmarks.synthetic.store import open_footage, spent_s, video_row, write_hours  # noqa: E402
-from glocal.mining.progress import Progress  # noqa: E402
 from glocal.mining.resume import resume  # noqa: E402
+from glocal.progress import Progress  # noqa: E402
 from glocal.spark import steps  # noqa: E402
 from glocal.spark.assemble import assemble  # noqa: E402
 from glocal.spark.session import spark_session  # noqa: E402

@@ -16,7 +16,7 @@ from glocal.features.model import load_model
 from glocal.footage import BLOCK_MS, Keyframes
 from glocal.search.vote import keyframe_pairs, vote
 from glocal.settings import Settings
-from glocal.video.decode import read_frames
+from glocal.video.decode import Video
 from glocal.zgrid.lookup import Criteria, Layer, search
 
 SD_SIZE = (720, 576)
@@ -31,9 +31,10 @@ class Channel:
             if video is None:
                 video = Path(folder, "channel.ts")
                 write_video(video, footage(1, BLOCK_MS / 1000, SD_SIZE), options=BROADCAST_H264)
-            list(describe_blocks(read_frames(video, 0, 3000), settings.extract, model))  # loads the kernels
-            started = time.process_time()
-            blocks = list(describe_blocks(read_frames(video), settings.extract, model))
+            for stop_ms in (3000, None):  # the first round loads the kernels
+                started = time.process_time()
+                with Video(video) as opened:
+                    blocks = list(describe_blocks(opened.frames(0, stop_ms), settings.extract, model))
             spent_s = time.process_time() - started
         seconds = int(blocks[-1].frames.times_ms[-1]) / 1000
         self.extract_ms_per_s = 1000 * spent_s / seconds

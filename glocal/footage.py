@@ -58,10 +58,6 @@ class Footage(Protocol):
     @property
     def duration_ms(self) -> int: ...
 
-    @property
-    def aspect(self) -> float:
-        """Width over height, as a player shows it."""
-
     def frames(self, block: int) -> Frames | None:
         """None for a block that is not there."""
 
@@ -72,7 +68,6 @@ class Footage(Protocol):
 class MemoryFootage:
     """Footage that is not in a store: a query clip, or the recent part of a stream."""
 
-    aspect: float
     duration_ms: int = 0
     blocks: dict[int, Block] = field(default_factory=dict)
 

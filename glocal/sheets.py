@@ -12,7 +12,7 @@ from pathlib import Path
 import charset_normalizer
 
 from glocal.errors import UsageError
-from glocal.video.paths import open_file
+from glocal.paths import open_file
 
 MAX_BYTES = 512_000_000  # a catalogue of a million videos takes about a quarter of this
 HEADER_WITHIN_ROWS = 50

@@ -38,7 +38,6 @@ def signatures(pieces, style):
 
 class SyntheticFootage:
     duration_ms = HOUR_FRAMES * 1000 // RATE
-    aspect = 16 / 9
 
     def __init__(self, pieces, style):
         self.pieces, self.style = pieces, style

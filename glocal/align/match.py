@@ -1,8 +1,13 @@
 """Two stretches that show the same footage."""
 
 from dataclasses import dataclass
+from typing import Any
+
+from glocal.store.schemas import LINKS, REGION_SIDES
 
 Region = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the picture
+
+_LINK_COLUMNS = frozenset(LINKS.names)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,3 +25,10 @@ class Match:
     a_region: Region | None = None
     b_region: Region | None = None
     still: bool = False  # one picture, shown for as long as each side shows it
+
+    def columns(self) -> dict[str, Any]:
+        """Its columns of LINKS."""
+        own = {name: getattr(self, name) for name in self.__slots__ if name in _LINK_COLUMNS}
+        for side, region in (("a", self.a_region), ("b", self.b_region)):
+            own |= {f"{side}_{edge}": share for edge, share in zip(REGION_SIDES, region or (), strict=False)}
+        return own

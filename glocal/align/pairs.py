@@ -48,7 +48,7 @@ def link_videos(
         for table, still in (("links", False), ("stills", True)):
             rows = [_row(link) for link in linked if link.match.still == still]
             if rows:
-                found[table].append(pa.record_batch(list(zip(*rows, strict=True)), schema=LINKS))
+                found[table].append(pa.RecordBatch.from_pylist(rows, LINKS))
     return found
 
 
@@ -94,8 +94,5 @@ def _link_video(seeds: np.ndarray, video: Callable[[int], Video], settings: Sett
     return linked
 
 
-def _row(link: _Link) -> tuple[Any, ...]:
-    match, unknown = link.match, (None,) * 4
-    sides = (link.a.id, match.a_start_ms, match.a_end_ms, link.b.id, match.b_start_ms, match.b_end_ms)
-    regions = (*(match.a_region or unknown), *(match.b_region or unknown))
-    return (*sides, match.score, match.speed, match.mirrored, match.scale, *regions, link.thinned)
+def _row(link: _Link) -> dict[str, Any]:
+    return {"a_id": link.a.id, "b_id": link.b.id, **link.match.columns(), "thinned": link.thinned}

@@ -83,9 +83,8 @@ def _contrasts(a: Footage, b: Footage, view: View, seed: Line) -> tuple[float, f
 def _run_around(outlines: np.ndarray, states: np.ndarray, pivot: int, reach: int) -> tuple[int, int, int]:
     likeness = outlines * (states[0] + states[1] == SHOWN)
     best = pivot
-    for t in range(
-        max(pivot - reach, 0), min(pivot + reach + 1, len(likeness))
-    ):  # the nearest that agrees well: a cut may lie beside the seed
+    # The nearest that agrees well: a cut may lie beside the seed.
+    for t in range(max(pivot - reach, 0), min(pivot + reach + 1, len(likeness))):
         if likeness[t] - 0.03 * abs(t - pivot) > likeness[best] - 0.03 * abs(best - pivot):
             best = t
     if likeness[best] < MIN_OUTLINES:

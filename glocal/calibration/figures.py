@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from glocal.calibration.results import Collisions, Tuning, describe, rule_set_name
 from glocal.join.sentences import speedup
-from glocal.mining.progress import counted
+from glocal.progress import counted
 from glocal.settings import Settings
 
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")  # told apart by colour-blind readers

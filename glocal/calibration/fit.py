@@ -11,7 +11,7 @@ from glocal.errors import GlocalError
 from glocal.features.blobs import face_right
 from glocal.features.model import COMMON_DEPTH, Model
 from glocal.features.points import measure_points
-from glocal.mining.progress import Progress
+from glocal.progress import Progress
 from glocal.settings.method import ExtractSettings
 from glocal.video.keyframes import PictureAt
 from glocal.zgrid.partition import Grid, cell_keys, fit_grid, uniformity_order

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from glocal.archive.entries import Listing
 from glocal.calibration.stretch import Measure, Stretch, visit, warm_up
 from glocal.calibration.worker import Lost, Worker
 from glocal.errors import GlocalError
-from glocal.mining.progress import Progress, counted
+from glocal.paths import locate
+from glocal.progress import Progress, counted
 from glocal.settings.method import ExtractSettings
-from glocal.video.entries import Listing
-from glocal.video.paths import locate
 
 MAX_WORKERS = 8  # each takes a second to start, and 250 MB
 VISITS_PER_KEYFRAME = 3  # bounds the search in an archive of sidecars or of blank footage

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from glocal.extraction.reading import PICTURE_SUFFIX
+from glocal.extraction.reading import is_named_as_picture
 from glocal.footage import MAX_DURATION_MS
 from glocal.settings.method import ExtractSettings
 from glocal.video.blank import is_blank
@@ -44,7 +44,7 @@ def visit(location: str, seed: tuple[int, int], number: int, settings: ExtractSe
     except OSError as error:
         return Stretch(failure=f"it could not be read: {error.strerror or error}")
     except UnreadableVideo as error:
-        is_sidecar = isinstance(error, UnknownFormat) and not PICTURE_SUFFIX.search(location)
+        is_sidecar = isinstance(error, UnknownFormat) and not is_named_as_picture(location)
         return Stretch(failure=None if is_sidecar or isinstance(error, NotVideo) else str(error))
     except Exception as error:  # whatever one odd file sets off, the others are still read
         return Stretch(failure=f"an unexpected error: {error!r}")

@@ -4,11 +4,10 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
+from glocal.archive.entries import Listing
 from glocal.errors import UsageError
-from glocal.video.entries import Listing
-from glocal.video.paths import is_remote, locate
+from glocal.paths import is_remote, locate, without_file_scheme
 
 
 def check_targets(targets: Iterable[Path], archive: str, listing: Listing, overwrite: bool) -> None:
@@ -34,7 +33,7 @@ def write_target(target: Path, content: bytes, overwrite: bool) -> None:
 
 def _is_in_archive(real: Path, archive: str, listing: Listing) -> bool:
     """A catalogue's archive is the catalogue and the files that it names, and not the folder that it lies in."""
-    local = unquote(urlsplit(archive).path) if archive.startswith("file://") else archive
+    local = without_file_scheme(archive)
     if not is_remote(local) and any(place.exists() and place.samefile(local) for place in (real, *real.parents)):
         return True
     if real.is_file():

@@ -16,7 +16,7 @@ from glocal.calibration.trial import Trial, unrelated_pairs
 from glocal.errors import GlocalError
 from glocal.features.model import load_model
 from glocal.join.postings import Join
-from glocal.mining.progress import Progress, counted
+from glocal.progress import Progress, counted
 from glocal.settings import PROFILES, Settings, load_settings
 
 PAPER_POINTS = PROFILES["paper"]["extract"]["signature_points"]

@@ -9,7 +9,7 @@ import click
 import rich.progress
 from rich.console import Console
 
-from glocal.mining.progress import Advance, Progress
+from glocal.progress import Advance, Progress
 
 LOG_INTERVAL_S = 60
 

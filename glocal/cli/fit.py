@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from glocal.cli.tune import ARCHIVE, local_path, sample_options
-from glocal.mining.progress import counted
+from glocal.progress import counted
 from glocal.settings import load_settings
 
 
@@ -26,11 +26,11 @@ def fit(
     seed: int,
 ) -> None:
     """Fit the descriptors and the Z-grid to unusual footage, as a model file for extract.model."""
+    from glocal.archive.listing import list_archive
     from glocal.calibration.fit import fit_archive
     from glocal.calibration.sample import Sampling
     from glocal.calibration.targets import check_targets, write_target
     from glocal.cli.display import ShownProgress
-    from glocal.video.listing import list_archive
 
     settings, listing = load_settings(profile, config), list_archive(archive, where=where)
     check_targets([file], archive, listing, overwrite)

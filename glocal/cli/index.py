@@ -13,7 +13,7 @@ def index(store: str, rebuild: bool, master: str | None) -> None:
     """Index a store for query and monitor. From then on, mine keeps the index up to date."""
     from rich.filesize import decimal
 
-    from glocal.mining.progress import counted
+    from glocal.progress import counted
     from glocal.spark.index import build_index
 
     update = build_index(store, master, rebuild=rebuild)

@@ -10,13 +10,11 @@ import msgspec
 from glocal.cli.options import config_option, json_option, profile_option
 from glocal.settings import load_settings
 
-KEYFRAMES_PER_HOUR = 5_600  # what the default settings give on real footage
-
 
 @click.command()
 @click.argument("store", required=False)
 @click.option("--hours", type=click.FloatRange(0, 1e7, min_open=True), help="The archive's size, in place of a store.")
-@click.option("--keyframes-per-hour", type=click.IntRange(1), default=KEYFRAMES_PER_HOUR, show_default=True)
+@click.option("--keyframes-per-hour", type=click.IntRange(1), help="[default: that of ordinary footage]")
 @click.option("--cores", type=click.IntRange(1), default=os.cpu_count(), help="[default: this machine's]")
 @profile_option
 @config_option
@@ -24,19 +22,20 @@ KEYFRAMES_PER_HOUR = 5_600  # what the default settings give on real footage
 def plan(
     store: str | None,
     hours: float | None,
-    keyframes_per_hour: int,
+    keyframes_per_hour: int | None,
     cores: int,
     profile: str | None,
     config: Path | None,
     as_json: bool,
 ) -> None:
     """Predict the comparisons, shuffle, disk and time of mining a store's videos, or so many hours, from nothing."""
-    from glocal.join.plan import predict
+    from glocal.join.plan import COSTS, predict
     from glocal.store.reader import Store
 
     if (store is None) == (hours is None):
         raise click.UsageError("give either a STORE or --hours")
-    settings, keyframes = load_settings(profile, config), round((hours or 0) * keyframes_per_hour)
+    settings = load_settings(profile, config)
+    keyframes = round((hours or 0) * (keyframes_per_hour or COSTS[settings.link.sentences].keyframes_per_hour))
     if store:
         opened = Store.open(store)
         videos = opened.videos.select(["serial", "duration_ms", "keyframes"]).drop_null()

@@ -74,9 +74,9 @@ def query(store: str, clips: tuple[str, ...], to: Path | None, stills: bool, spa
 
 def _here(store: "Store", files: "list[ClipFile]") -> "Iterable[Answer]":
     from glocal.search.archive import Archive
-    from glocal.search.query import answer_clips, read_clip
+    from glocal.search.query import answer_clips, read_clips
 
-    return answer_clips(Archive(store, say), (read_clip(file, store) for file in files))
+    return answer_clips(Archive(store, say), read_clips(files, store))
 
 
 def _on_spark(store: "Store", files: "list[ClipFile]", master: str | None) -> "Iterable[Answer]":

@@ -9,7 +9,7 @@ import msgspec
 
 from glocal.cli.options import config_option, json_option, profile_option
 from glocal.errors import UsageError
-from glocal.mining.progress import counted
+from glocal.progress import counted
 from glocal.settings import load_settings
 
 if TYPE_CHECKING:
@@ -78,12 +78,12 @@ def tune(
     as_json: bool,
 ) -> None:
     """Measure the link settings on edited copies of your own footage, and suggest some."""
+    from glocal.archive.listing import list_archive
     from glocal.calibration.figures import figures_for, to_png
     from glocal.calibration.sample import Sampling
     from glocal.calibration.targets import check_targets, write_target
     from glocal.calibration.tune import suggested_toml, tune_archive
     from glocal.cli.display import ShownProgress
-    from glocal.video.listing import list_archive
 
     settings = load_settings(profile, config, link={"within_video": True} if within_video else {})
     listing, figures = list_archive(archive, where=where), figures_for(settings)

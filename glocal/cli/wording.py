@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from rich.cells import cell_len
 from rich.filesize import decimal
 
-from glocal.mining.progress import counted
 from glocal.mining.status import Status
 from glocal.mining.summary import Problem, Summary
+from glocal.progress import counted
 
 STATES = ("ok", "partial", "failed", "skipped", "missing")
 LISTED_PROBLEMS = 20

@@ -17,8 +17,8 @@ from glocal.explorer.lookup import Row
 from glocal.explorer.records import time_in_b
 from glocal.explorer.results import NotFound, Results
 from glocal.footage import BLOCK_MS, THUMBNAIL_HEIGHT, THUMBNAIL_WIDTH
+from glocal.paths import locate, size_and_time
 from glocal.video.colour import colour_frames
-from glocal.video.paths import locate, size_and_time
 
 TILE_WIDTH, TILE_HEIGHT = 512, 288  # every picture is letterboxed to this
 BACKDROP_RGB = (12, 16, 24)

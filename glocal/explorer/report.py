@@ -20,14 +20,13 @@ from glocal.explorer.live import Loaded
 from glocal.explorer.lookup import Row
 from glocal.explorer.pictures import jpegs
 from glocal.explorer.results import Results
+from glocal.paths import is_remote, unescape
 from glocal.store.reader import Store
-from glocal.video.paths import is_remote, unescape
 
 LIMITS = Limits(airings=60, links=200)
 
-Progress = Callable[
-    [Iterable[None], int], Iterable[None]
-]  # wraps the videos whose pictures are made, given their number
+# Wraps the videos whose pictures are made, given their number.
+Progress = Callable[[Iterable[None], int], Iterable[None]]
 
 
 @dataclass(frozen=True)

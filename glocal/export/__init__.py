@@ -82,10 +82,11 @@ def write_pieces(pieces: Iterable["pa.Table"], target: Path) -> None:
 @contextmanager
 def _replacing(target: Path) -> Iterator[Path]:
     """A file that takes the target's place once it is complete, so that a failure leaves an older export whole."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    staged = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    real = target.resolve()
+    real.parent.mkdir(parents=True, exist_ok=True)
+    staged = real.with_name(f".{uuid.uuid4().hex}{target.suffix}")
     try:
         yield staged
-        staged.replace(target.resolve())
+        staged.replace(real)
     finally:
         staged.unlink(missing_ok=True)

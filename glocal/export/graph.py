@@ -10,8 +10,8 @@ from glocal.export.links import MAX_SORTED_BYTES
 from glocal.export.stretches import Column, Stretches, rounded, seconds
 from glocal.graph.annotations import store_annotations
 from glocal.graph.current import CurrentGraph
+from glocal.paths import is_remote, locate
 from glocal.store.reader import Store
-from glocal.video.paths import is_remote, locate
 
 Columns = dict[str, Column]
 Pieces = Iterator[pa.Table]

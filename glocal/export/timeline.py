@@ -10,8 +10,8 @@ from opentimelineio.opentime import RationalTime, TimeRange
 
 from glocal.errors import UsageError
 from glocal.export import table_pieces
+from glocal.paths import is_remote, locate
 from glocal.store.reader import Store
-from glocal.video.paths import is_remote, locate
 from glocal.video.timecode import TimecodeTrack
 
 MAX_CLIPS = 200_000  # editing programs slow to a halt long before

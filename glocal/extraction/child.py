@@ -13,12 +13,12 @@ from multiprocessing.connection import Connection
 import av
 import numpy as np
 
+from glocal.extraction.coded import code_block
 from glocal.extraction.process import Request
 from glocal.extraction.reading import Reading
 from glocal.extraction.results import Result
 from glocal.features.blocks import describe_blocks
 from glocal.footage import Frame
-from glocal.store.coded import code_block
 from glocal.video.facts import Facts, Orientation
 from glocal.video.playback import STILL_MS
 from glocal.video.reduce import Reducer

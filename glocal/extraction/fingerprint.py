@@ -4,7 +4,7 @@ from typing import IO
 
 import xxhash
 
-from glocal.video.paths import open_file
+from glocal.paths import open_file
 
 READ_BYTES = 1 << 22
 MAX_SKIP_BYTES = 1 << 23  # a demuxer skips the sound as it goes; a longer leap is to an index, and it will come back

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from more_itertools import constrained_batches
+
 from glocal.video.landmark import Landmark
 
 FILE_WORK = 100_000  # opening a file costs about as much as decoding this many bytes
@@ -47,16 +49,7 @@ def plan_tasks(jobs: Iterable[Job], cores: int) -> list[Task]:
     """Tasks, largest first: a large file alone, small ones together."""
     ordered = sorted(jobs, key=lambda job: (-job.size, job.path))
     core_work = sum(map(job_work, ordered)) / max(1, cores)
-    task_work = min(max(core_work / TASKS_PER_CORE, MIN_TASK_WORK), MAX_TASK_WORK)
-    tasks: list[Task] = []
-    batch: list[Job] = []
-    work = 0
-    for job in ordered:
-        if batch and work + job_work(job) > task_work:
-            tasks.append(Task(tuple(batch), work))
-            batch, work = [], 0
-        batch.append(replace(job, may_split=job_work(job) > SPLIT_SHARE * core_work))
-        work += job_work(job)
-    if batch:
-        tasks.append(Task(tuple(batch), work))
-    return tasks
+    task_work = min(max(round(core_work / TASKS_PER_CORE), MIN_TASK_WORK), MAX_TASK_WORK)
+    marked = (replace(job, may_split=job_work(job) > SPLIT_SHARE * core_work) for job in ordered)
+    batches = constrained_batches(marked, task_work, get_len=job_work, strict=False)
+    return [Task(batch, sum(map(job_work, batch))) for batch in batches]

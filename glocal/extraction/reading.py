@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO, cast
 
+from glocal.extraction.coded import code_block
 from glocal.extraction.fingerprint import HashedFile
 from glocal.extraction.plan import Chunk, Job
 from glocal.extraction.process import Request
 from glocal.extraction.results import Result
 from glocal.features.blocks import LEAD_MS, describe_blocks
 from glocal.footage import BLOCK_MS, MAX_DURATION_MS, Frame
-from glocal.store.coded import code_block
+from glocal.paths import open_file, size_and_time
 from glocal.store.records import CodedBlock
 from glocal.video.container import NotVideo, UnknownFormat, UnreadableVideo
 from glocal.video.decode import Video
 from glocal.video.landmark import Landmark
-from glocal.video.paths import open_file, size_and_time
 
 SETTLING_MS = 2_000  # after a key frame, a stream with an open GOP or gradual refresh needs time to come right
 MIN_CHUNKS_TO_SPLIT = 1.5
@@ -32,7 +32,7 @@ PICTURE_SUFFIX = re.compile(
 CHANGED = "it changed while it was read, so it may still be being written"
 
 
-def _is_named_as_picture(path: str) -> bool:
+def is_named_as_picture(path: str) -> bool:
     is_resource_fork = path.rpartition("/")[2].startswith("._")  # macOS leaves one beside each file that it copies
     return PICTURE_SUFFIX.search(path) is not None and not is_resource_fork
 
@@ -91,7 +91,7 @@ class Reading:
         except NotVideo as error:
             return Result(job, "skipped", str(error))
         except UnreadableVideo as error:
-            if isinstance(error, UnknownFormat) and not _is_named_as_picture(job.path):
+            if isinstance(error, UnknownFormat) and not is_named_as_picture(job.path):
                 return Result(job, "skipped", "not a video or an image")
             return Result(job, "failed", str(error))
         if not job.chunk:
@@ -132,18 +132,8 @@ class Reading:
         assert job.serial is not None
         for block in describe_blocks(frames, settings, model, first_block, stop_block):
             self.on_block(code_block(job.serial, block, settings, model))
-        if video.too_long:
-            return Result(job, "partial", f"only its first {MAX_DURATION_MS // 3_600_000} hours are read")
-        if stop_block is None and video.is_cut_short():
-            declared_s = (video.facts.declared_ms or 0) / 1000
-            return Result(job, "partial", f"truncated: it ends at {video.end_ms / 1000:.1f} s of {declared_s:.1f} s")
-        if stop_block is None and video.leaves_bytes_unread():
-            return Result(
-                job, "partial", f"its picture stops at {video.end_ms / 1000:.1f} s, well before the file does"
-            )
-        if video.errors:
-            return Result(job, "partial", "damaged: some frames could not be decoded in full")
-        return Result(job, "ok")
+        shortfall = video.shortfall(at_end=stop_block is None)
+        return Result(job, "partial" if shortfall else "ok", shortfall)
 
     def _watched(self, video: Video, start_ms: int, stop_ms: int | None) -> Iterator[Frame]:
         for number, frame in enumerate(video.frames(0, stop_ms)):

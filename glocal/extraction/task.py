@@ -7,11 +7,11 @@ from glocal.extraction.plan import Task, job_work
 from glocal.extraction.process import DecodingProcess, Request
 from glocal.extraction.results import Outcome, Result
 from glocal.features.model import Model
+from glocal.paths import locate
 from glocal.settings.method import ExtractSettings
 from glocal.store.block_writer import BlockWriter
 from glocal.store.files import StoreFiles
 from glocal.store.records import CodedBlock
-from glocal.video.paths import locate
 
 decoder = DecodingProcess()  # one for each Spark worker, which runs one task at a time
 

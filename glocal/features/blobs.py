@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from glocal.compiled import float32, kernel
-from glocal.features.places import OVERLAY_FREE_Y
+from glocal.features.places import is_overlaid
 
 OCTAVES = 3
 LEVELS = 3  # scales searched per octave; one more on each side serves as their neighbours
@@ -46,8 +46,7 @@ def measure_blobs(picture: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarra
     blobs = np.concatenate(found)
     step = (2.0 ** (octaves + 1))[:, None]
     points = np.hstack([(blobs[:, :2] + 0.5) * step - 0.5, blobs[:, 2:3] * step]).astype(np.float32)
-    heights = points[:, 1] * (256 / len(picture))
-    overlaid = (heights < OVERLAY_FREE_Y[0]) | (heights > OVERLAY_FREE_Y[1])
+    overlaid = is_overlaid(points[:, 1] * (256 / len(picture)))
     ranks = blobs[:, 3] * points[:, 2] ** SCALE_PREFERENCE * np.where(overlaid, OVERLAY_WEIGHT, 1)
     kept = np.argsort(-ranks, kind="stable")[:most]
     blobs, octaves = blobs[kept], octaves[kept]

@@ -8,6 +8,11 @@ SCALE_STEPS_PER_OCTAVE = 16
 SMALLEST_SCALE = 1 / 256  # as a share of the side of a square with the picture's area
 
 
+def is_overlaid(y: np.ndarray) -> np.ndarray:
+    """Of heights in 256ths."""
+    return (y < OVERLAY_FREE_Y[0]) | (y > OVERLAY_FREE_Y[1])
+
+
 def to_places(points: np.ndarray, flipped: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """`points` holds x, y and scale in pixels, with the first pixel's centre at (0, 0)."""
     height, width = shape

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from glocal.graph.describe import named, table
 from glocal.graph.groups import Array, best_rows, number_groups, totals
+from glocal.graph.panes import is_small
 from glocal.graph.records import CONTAINER, records
 from glocal.graph.spans import Spans, union
 from glocal.graph.task import Task
@@ -16,6 +17,7 @@ RELATIONS = ("same picture", "identical")
 def find_containers(task: Task, ends: Array) -> Array:
     """For each video that has one, the best file with other bytes that holds all of it, as rows of the videos."""
     videos = task.videos
+    ends = ends.compress(~is_small(ends["box"]) & ~is_small(ends["far_box"]))  # an inset or a crop is another picture
     pair, first = number_groups(ends["video"], ends["far_video"])
     joined, _ = union(Spans.at(pair, ends["near_start_ms"], ends["near_end_ms"]))
     video, other = videos.rows(ends["video"][first]), videos.rows(ends["far_video"][first])

@@ -42,6 +42,7 @@ def link_ends(links: pa.Table, numbers: Array) -> Array:
             edited=edited,
             thinned=column("thinned", False),
             box=box("ab"[side]),
+            far_box=box("ba"[side]),
         ).compress((a.length > 0) & (b.length > 0))
         for side, (near, far) in enumerate([(a, b), (b, a)])
     ]

@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 
 from glocal.errors import UsageError
+from glocal.paths import escape
 from glocal.sheets import Row, read_sheet
-from glocal.video.paths import escape
 from glocal.video.timecode import TimecodeTrack
 
 COLUMNS = {

@@ -1,6 +1,6 @@
 """The graph's steps run in this process, with no JVM."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,11 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from glocal.graph.groups import lowest_connected
-from glocal.graph.pipeline import Kept, Mail, plan_task, post, run_graph, unpack
+from glocal.graph.pipeline import Kept, Mail, post, run_graph, unpack
 from glocal.graph.records import COMPONENT, records, route
 from glocal.graph.task import Task
-from glocal.settings import Settings
-from glocal.store.files import StoreFiles
 from glocal.store.graph_schemas import GRAPH_TABLES
 
 
@@ -47,11 +45,3 @@ def graph_in_memory(task: Task) -> dict[str, pa.Table]:
     """Every graph table, with nothing written."""
     pieces = run_graph(LocalEngine(task), task, lambda name, rows: rows)
     return {name: pa.concat_tables([schema.empty_table(), *pieces[name]]) for name, schema in GRAPH_TABLES.items()}
-
-
-def build_graph_locally(
-    files: StoreFiles, videos: pa.Table, tables: Mapping[str, Sequence[str]], settings: Settings
-) -> dict[str, list[str]]:
-    """What `glocal.spark.graph.build_graph` does, for links that fit in memory."""
-    task = plan_task(files, videos, tables, settings)
-    return run_graph(LocalEngine(task), task, files.write)

@@ -48,8 +48,8 @@ class Tracks:
 
 def ask_witnesses(ends: Array, tolerance: Tolerance) -> Array:
     """For each link to a small box, ask the videos that match a larger one whether they are linked to its far side."""
-    small = ends.compress(_is_small(ends))
-    ends = ends.compress(~_is_small(ends) & np.isin(ends["video"], small["video"]))
+    small = ends.compress(is_small(ends["box"]))
+    ends = ends.compress(~is_small(ends["box"]) & np.isin(ends["video"], small["video"]))
     u, v, shared = _at_once(small, ends, tolerance)
     around = _area(ends["box"][v]) >= WITNESS_MIN_AREA_RATIO * _area(small["box"][u])
     asked = np.flatnonzero(around & _same_place(small["box"][u], ends["box"][v]))
@@ -85,7 +85,7 @@ def answer_questions(ends: Array, questions: Array) -> Array:
 
 def find_tracks(ends: Array, answers: Array, tolerance: Tolerance) -> Tracks:
     """Small boxes in one place are a pane if the witnesses deny them, or if another such box lies beside them."""
-    rows = np.flatnonzero(_is_small(ends))
+    rows = np.flatnonzero(is_small(ends["box"]))
     small = ends.take(rows)
     u, v, _ = _at_once(small, small, tolerance)
     together = _same_place(small["box"][u], small["box"][v])
@@ -120,8 +120,8 @@ def _at_once(a: Array, b: Array, tolerance: Tolerance) -> tuple[Array, Array, Sp
     return u[enough], v[enough], shared[enough]
 
 
-def _is_small(ends: Array) -> Array:
-    return _area(ends["box"]) <= PANE_MAX_AREA
+def is_small(boxes: Array) -> Array:
+    return _area(boxes) <= PANE_MAX_AREA
 
 
 def _area(boxes: Array) -> Array:

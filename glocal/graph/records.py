@@ -20,8 +20,8 @@ LINK = [
     ("thinned", "?"),
 ]
 
-# A link as one of its two videos, the near one, sees it. `box` is the part of the near picture that matches.
-END = np.dtype([("video", "i4"), *LINK, ("box", "u1", (4,))])
+# A link as one of its two videos, the near one, sees it. The boxes are the parts of the pictures that match.
+END = np.dtype([("video", "i4"), *LINK, ("box", "u1", (4,)), ("far_box", "u1", (4,))])
 BOX_STEPS = 255  # across the picture
 
 # "Is this stretch of yours linked to the far one?" `link` and `witness` are the two ends that make the asker wonder.

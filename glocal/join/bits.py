@@ -1,15 +1,20 @@
-"""The paper's join: the Dice coefficient of every pair of signatures in a bucket."""
+"""The paper's join: the Dice coefficient of every pair of signatures in a bucket.
+
+A signature is folded by exclusive or, which can only shorten distances, onto 512 bits and then onto 256. The short
+fold is compared with a whole block at once, the long one with what is left, and the words only with what is left then.
+"""
 
 import numpy as np
 
 from glocal.compiled import int64, kernel, leaf, popcount
 from glocal.join.partners import LARGEST_BLOCK, as_rows, eligible_counts, next_bucket
 from glocal.join.postings import COUNTS, HEAD, NEW, POINTS_BYTE, SERIAL, Join, count_of
-from glocal.join.sentences import MAX_SENTENCES, sentence_keys
+from glocal.join.sentences import MAX_WORDS, sentence_key
 
-FOLDS = 4  # signatures are folded onto so many 64-bit words by exclusive or, which can only shorten distances
+SHORT, LONG = 4, 8  # the 64-bit words of the two folds
 CHANCE_DISCOUNT = 16  # a video that barely matches is mostly chance, so it takes this many to count as one partner
 LANES = 32  # members are compared this many at a time
+SLOTS = LARGEST_BLOCK + LANES
 
 
 @kernel
@@ -18,98 +23,115 @@ def join_bits(
 ) -> tuple[np.ndarray, int]:
     """The links of all the buckets, as rows of `Found`, and the number of pairs compared."""
     found = [(0, 0, 0, 0)][:0]
-    words, sentences = rows.view(np.uint16), np.empty((2, MAX_SENTENCES), np.uint32)
-    folds, near = np.empty((FOLDS + 1, LARGEST_BLOCK + LANES), np.int64), np.zeros(LARGEST_BLOCK + LANES, np.uint8)
-    eights, compared = near.view(np.uint64), 0
+    words, twins = rows.view(np.uint16), np.empty(MAX_WORDS, np.int64)
+    short, long = np.empty((SHORT + 1, SLOTS), np.int64), np.empty((SLOTS, LONG), np.int64)
+    marks, near = np.zeros(SLOTS, np.uint8), np.empty(SLOTS, np.int64)
+    eights, compared = marks.view(np.uint64), 0
     start, stop = next_bucket(keys, 0)
     while start < stop:
         members, key = order[start:stop], keys[start]
         eligible = eligible_counts(rows, members, roles, NEW, join.within_gap_ms)
         start, stop = next_bucket(keys, stop)
-        matched = np.zeros(
-            (2, len(members)), np.int64
-        )  # the weight of each member's partners, and the last one's serial
+        weights, last_partners = np.zeros(len(members), np.int64), np.full(len(members), -1)
         for first in range(0, eligible.max(), LARGEST_BLOCK):
+            for slot in range(min(len(members) - first, LARGEST_BLOCK)):
+                _fold(rows, words, members[first + slot], join.min_dice, short, long, slot)
             for j in range(first, len(members)):
-                later, count = members[j], min(eligible[j] - first, LARGEST_BLOCK)
-                wanted = count > 0 and partners[later] <= join.max_partners
-                if not wanted and j - first >= LARGEST_BLOCK:
+                later, count, slot = members[j], min(eligible[j] - first, LARGEST_BLOCK), min(j - first, LARGEST_BLOCK)
+                if count <= 0 or partners[later] > join.max_partners:
                     continue
-                slot = min(j - first, LARGEST_BLOCK)
-                _fold(rows, words, later, join.min_dice, folds, slot)
-                compared += count * wanted
-                if not wanted or not _mark_near(folds, slot, count, near):
+                if slot == LARGEST_BLOCK:
+                    _fold(rows, words, later, join.min_dice, short, long, slot)
+                compared += count
+                if not _mark_near(short, slot, count, marks):
                     continue
-                for eight in range(-(-count // 8)):
-                    for i in range(8 * eight, min(8 * eight + 8, count) if eights[eight] else 0):
-                        earlier = members[first + i]
-                        if not near[i] or partners[later] > join.max_partners:
-                            continue
-                        dice = _dice(rows, words, earlier, later)
-                        if dice <= join.min_dice:
-                            continue
-                        if rows[earlier, SERIAL] + 1 != matched[1, j]:
-                            matched[0, j] += CHANCE_DISCOUNT if 2 * dice > 1 + join.min_dice else 1
-                            matched[1, j] = rows[earlier, SERIAL] + 1
-                            partners[later] = -(-matched[0, j] // CHANCE_DISCOUNT)
-                        if _meet_first_at(key, rows, words, earlier, later, join, sentences):
-                            found.append((earlier, later, round(100 * dice), int64(partners[later])))
+                for n in range(_list_near(short, long, slot, count, eights, near)):
+                    earlier = members[first + near[n]]
+                    dice = _dice(rows, words, later, earlier, twins)
+                    if dice <= join.min_dice or partners[later] > join.max_partners:
+                        continue
+                    if rows[earlier, SERIAL] != last_partners[j]:
+                        weights[j] += CHANCE_DISCOUNT if 2 * dice > 1 + join.min_dice else 1
+                        last_partners[j], partners[later] = rows[earlier, SERIAL], -(-weights[j] // CHANCE_DISCOUNT)
+                    if _first_shared_key(rows, words, later, twins, join) == key:
+                        found.append((earlier, later, round(100 * dice), int64(partners[later])))
     return as_rows(found), compared
 
 
 @leaf
-def _fold(rows: np.ndarray, words: np.ndarray, row: int, min_dice: float, folds: np.ndarray, slot: int) -> None:
+def _fold(
+    rows: np.ndarray, words: np.ndarray, row: int, min_dice: float, short: np.ndarray, long: np.ndarray, slot: int
+) -> None:
     """Dice > t exactly where the Hamming distance is below (1 - t) times the two sizes: each side's slack, in 16ths."""
-    size, one, two, three, four = count_of(rows[row, COUNTS], POINTS_BYTE), 0, 0, 0, 0
+    size, at = count_of(rows[row, COUNTS], POINTS_BYTE), np.uint32(slot)
+    for part in range(LONG):
+        long[at, part] = 0
     for n in range(size):
         word = int64(words[row, np.uint32(2 * HEAD + n)])
-        bit, fold = 1 << (word & 63), word >> 6 & 3
-        one, two = one ^ bit * (fold == 0), two ^ bit * (fold == 1)
-        three, four = three ^ bit * (fold == 2), four ^ bit * (fold == 3)
-    folds[0, slot], folds[1, slot], folds[2, slot], folds[3, slot] = one, two, three, four
-    folds[FOLDS, slot] = int((1 - min_dice) * size * 16) + 1
+        long[at, word & LONG - 1] ^= 1 << (word >> 3 & 63)
+    for part in range(SHORT):  # turned, or the words of neighbouring cells would fall on each other
+        other = np.uint64(long[at, LONG - 1 - part])
+        short[part, at] = long[at, part] ^ int64(other << np.uint64(27) | other >> np.uint64(37))
+    short[SHORT, at] = int((1 - min_dice) * size * 16) + 1
 
 
 @leaf
-def _mark_near(folds: np.ndarray, slot: int, count: int, near: np.ndarray) -> bool:
+def _mark_near(short: np.ndarray, slot: int, count: int, marks: np.ndarray) -> bool:
     """Mark which of the first `count` slots, and of a few more, may be near enough to `slot`. True if any is."""
-    one, two, three, four, slack = folds[0, slot], folds[1, slot], folds[2, slot], folds[3, slot], folds[FOLDS, slot]
+    one, two, three, four, slack = short[0, slot], short[1, slot], short[2, slot], short[3, slot], short[SHORT, slot]
     any_near = False
     for i in range(-(-count // LANES) * LANES):
-        distance = popcount(folds[0, i] ^ one) + popcount(folds[1, i] ^ two)
-        distance += popcount(folds[2, i] ^ three) + popcount(folds[3, i] ^ four)
-        is_near = ((distance << 4) - folds[FOLDS, i] < slack) & (i < count)
-        near[i] = is_near
+        distance = popcount(short[0, i] ^ one) + popcount(short[1, i] ^ two)
+        distance += popcount(short[2, i] ^ three) + popcount(short[3, i] ^ four)
+        is_near = ((distance << 4) - short[SHORT, i] < slack) & (i < count)
+        marks[i] = is_near
         any_near |= is_near
     return any_near
 
 
 @leaf
-def _dice(rows: np.ndarray, words: np.ndarray, a: int, b: int) -> float:
+def _list_near(short: np.ndarray, long: np.ndarray, slot: int, count: int, eights: np.ndarray, near: np.ndarray) -> int:
+    """Put the marked slots that the long fold leaves into `near`, and count them. `eights` are the marks."""
+    listed, at = 0, np.uint32(slot)
+    for eight in range(-(-count // 8)):
+        left = eights[eight]
+        while left:
+            below = left - np.uint64(1)
+            i = np.uint32(8 * eight + (int64(popcount(~left & below)) >> 3))
+            left &= below
+            distance = 0
+            for part in range(LONG):
+                distance += popcount(long[i, part] ^ long[at, part])
+            near[listed] = i
+            listed += distance << 4 < short[SHORT, i] + short[SHORT, at]
+    return listed
+
+
+@leaf
+def _dice(rows: np.ndarray, words: np.ndarray, a: int, b: int, twins: np.ndarray) -> float:
+    """`twins` gets the rank that each of a's words has in b, or -1."""
     a_size, b_size = count_of(rows[a, COUNTS], POINTS_BYTE), count_of(rows[b, COUNTS], POINTS_BYTE)
     i = j = shared = 0
+    twins[:a_size] = -1
     while i < a_size and j < b_size:
-        left, right = words[a, 2 * HEAD + i], words[b, 2 * HEAD + j]
+        left, right = words[a, np.uint32(2 * HEAD + i)], words[b, np.uint32(2 * HEAD + j)]
+        twins[np.uint32(i)] = j if left == right else -1
         shared, i, j = shared + (left == right), i + (left <= right), j + (left >= right)
     return 2 * shared / (a_size + b_size)
 
 
-@kernel
-def _meet_first_at(key: int, rows: np.ndarray, words: np.ndarray, a: int, b: int, join: Join, keys: np.ndarray) -> bool:
-    """A pair is reported by the bucket with the lowest key of those that hold both, and so exactly once."""
-    a_count, b_count = _keys_of(rows, words, a, join, keys[0]), _keys_of(rows, words, b, join, keys[1])
-    for i in range(a_count):
-        own = keys[0, i]
-        if own < key:
-            shared = False
-            for j in range(b_count):
-                shared |= keys[1, j] == own
-            if shared:
-                return False
-    return True
-
-
-@kernel
-def _keys_of(rows: np.ndarray, words: np.ndarray, row: int, join: Join, keys: np.ndarray) -> int:
-    own = words[row, 2 * HEAD : 2 * HEAD + count_of(rows[row, COUNTS], POINTS_BYTE)]
-    return sentence_keys(own, join.word_depth, join.sentence_length, join.rules, keys)
+@leaf
+def _first_shared_key(rows: np.ndarray, words: np.ndarray, row: int, twins: np.ndarray, join: Join) -> int:
+    """A pair is reported by the bucket of the first of the later one's sentences that both have, and so only once."""
+    size, length = count_of(rows[row, COUNTS], POINTS_BYTE), join.sentence_length
+    for first in range(size):
+        for rule in join.rules:
+            if twins[first] < 0 or first + (length - 1) * (rule + 1) >= size:
+                break
+            for other_rule in join.rules:
+                shared = True
+                for taken in range(1, length):
+                    shared &= twins[first + taken * (rule + 1)] == twins[first] + taken * (other_rule + 1)
+                if shared:
+                    return int64(sentence_key(words[row, 2 * HEAD :], first, rule, join.word_depth, length))
+    return -1

@@ -10,6 +10,7 @@ from glocal.settings import Settings
 
 START_UP_S = 20.0  # Spark's start, and the jobs that any run has
 POINT_BYTES, SIGNATURE_HEAD_BYTES = 6, 18
+SCRATCH_PER_SHUFFLE = 4 / 3  # a task keeps its spills until it has merged them
 EXTRACTION_CPU_S_PER_HOUR = 55.0  # of standard definition; it follows the cost of decoding
 
 
@@ -25,11 +26,12 @@ class Costs:
     read_s_per_gb: float  # to read the signatures, once in each pass
     keyframe_us: float  # to assemble and to build the graph
     store_mb_per_hour: float
+    keyframes_per_hour: int  # of real footage, in the profile that has such sentences
 
 
 COSTS = {
-    "points": Costs(26, 2.8e-4, 0.68, 10.0, 8.8, 1.2, 38.0, 24.8),
-    "bits": Costs(9, 7.8e-3, 0.29, 0.6, 13.0, 2.0, 9.0, 14.0),
+    "points": Costs(26, 2.8e-4, 0.68, 10.0, 8.8, 1.2, 38.0, 24.8, 5_600),
+    "bits": Costs(9, 7.8e-3, 0.29, 0.6, 13.0, 2.0, 9.0, 14.0, 4_400),
 }
 
 
@@ -62,7 +64,7 @@ def predict(hours: float, keyframes: int, cores: int, settings: Settings) -> Pla
         comparisons=comparisons,
         shuffle_gb=shuffle_gb,
         passes=passes,
-        scratch_gb=shuffle_gb / passes,
+        scratch_gb=shuffle_gb / passes * SCRATCH_PER_SHUFFLE,
         store_gb=hours * costs.store_mb_per_hour / 1e3,
         extraction_s=hours * EXTRACTION_CPU_S_PER_HOUR / cores,
         linking_s=START_UP_S + core_s / cores,

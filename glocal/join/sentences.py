@@ -4,7 +4,7 @@ from math import comb
 
 import numpy as np
 
-from glocal.compiled import kernel
+from glocal.compiled import kernel, leaf
 from glocal.zgrid.partition import KEY_DEPTH
 
 MAX_WORDS = 64
@@ -36,19 +36,22 @@ def set_bits(cells: np.ndarray, depth: int, words: np.ndarray) -> int:
     return count
 
 
-@kernel
-def sentence_keys(words: np.ndarray, depth: int, length: int, rules: np.ndarray, keys: np.ndarray) -> int:
-    """Put a key for each sentence of the sorted `words` into `keys`, and count them.
+@leaf
+def sentence_key(words: np.ndarray, first: int, rule: int, depth: int, length: int) -> np.uint64:
+    """A key is the sentence's words side by side. Where they take more than 32 bits, the first wrap around and mix."""
+    key = np.uint64(0)
+    for taken in range(length):
+        key = key << np.uint64(depth) | np.uint64(words[first + taken * (rule + 1)])
+        key = (key ^ (key >> np.uint64(32)) * np.uint64(0x9E3779B1)) & np.uint64(0xFFFFFFFF)
+    return key
 
-    A key is the sentence's words side by side. Where they take more than 32 bits, the first wrap around and mix.
-    """
+
+@leaf
+def sentence_keys(words: np.ndarray, depth: int, length: int, rules: np.ndarray, keys: np.ndarray) -> int:
+    """Put a key for each sentence of the sorted `words` into `keys`, and count them."""
     count = 0
     for rule in rules:
         for first in range(len(words) - (length - 1) * (rule + 1)):
-            key = np.uint64(0)
-            for taken in range(length):
-                key = key << np.uint64(depth) | np.uint64(words[first + taken * (rule + 1)])
-                key = (key ^ (key >> np.uint64(32)) * np.uint64(0x9E3779B1)) & np.uint64(0xFFFFFFFF)
-            keys[count] = key
+            keys[count] = sentence_key(words, first, rule, depth, length)
             count += 1
     return count

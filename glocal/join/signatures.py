@@ -6,7 +6,7 @@ import numpy as np
 
 from glocal.compiled import int64, kernel
 from glocal.features.model import COMMON_DEPTH, Model
-from glocal.features.places import FLIPPED, OVERLAY_FREE_Y, SCALE, X, Y
+from glocal.features.places import FLIPPED, SCALE, X, Y, is_overlaid
 from glocal.footage import Keyframes
 from glocal.settings.method import ExtractSettings
 from glocal.store.records import Signatures
@@ -40,11 +40,11 @@ def sign(serial: int, keyframes: Keyframes, model: Model, settings: ExtractSetti
     starts = owners.searchsorted(np.arange(count + 1)).astype(np.int32)
 
     merit = _steadiness(keyframes.descriptors[points], model) - RANK_WEIGHT * np.log(ranks + RANK_OFFSET)
-    heights = keyframes.places[points, Y]
-    merit -= OVERLAY_PENALTY * ((heights < OVERLAY_FREE_Y[0]) | (heights > OVERLAY_FREE_Y[1]))
+    merit -= OVERLAY_PENALTY * is_overlaid(keyframes.places[points, Y])
     points = points[np.lexsort((-merit, owners))]
     windows = keyframes.times_ms // REPEAT_WINDOW_MS
-    roles = _roles(windows, starts, cells[points], keyframes.places[points], settings.sentence_points)
+    places = keyframes.places[points]
+    roles = _roles(windows, starts, cells[points], places, is_overlaid(places[:, Y]), settings.sentence_points)
     points = points[np.lexsort((roles, owners))]
     moving, sentences = (np.bincount(owners[roles <= last], minlength=count) for last in (_MOVING, _FIXED))
     return Signatures(
@@ -78,7 +78,9 @@ _MOVING, _FIXED, _NO_SENTENCE = range(3)
 
 
 @kernel
-def _roles(windows: np.ndarray, starts: np.ndarray, cells: np.ndarray, places: np.ndarray, most: int) -> np.ndarray:
+def _roles(
+    windows: np.ndarray, starts: np.ndarray, cells: np.ndarray, places: np.ndarray, overlaid: np.ndarray, most: int
+) -> np.ndarray:
     """Which points, taken in order, become sentences."""
     roles = np.full(len(cells), _NO_SENTENCE, np.uint8)
     used, uses = np.empty(len(cells), np.uint32), 0
@@ -99,7 +101,7 @@ def _roles(windows: np.ndarray, starts: np.ndarray, cells: np.ndarray, places: n
                 for axis in (X, Y, SCALE):
                     near = near and abs(int64(places[p, axis]) - int64(places[q, axis])) <= FIXED_TOLERANCE[axis]
                 fixed |= near
-            if not fixed or OVERLAY_FREE_Y[0] <= places[p, Y] <= OVERLAY_FREE_Y[1]:
+            if not (fixed and overlaid[p]):
                 roles[p], used[uses] = _FIXED if fixed else _MOVING, cell
                 uses, taken = uses + 1, taken + 1
     return roles

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
 
+from glocal.archive.entries import Entry, Listing
 from glocal.errors import GlocalError, UsageError
 from glocal.mining.work import Row, Work
 from glocal.store.schemas import VIDEOS
-from glocal.video.entries import Entry, Listing
 
 BLANK: Row = dict.fromkeys(VIDEOS.names)
 CATALOGUE_COLUMNS = ("channel", "aired_at", "catalogue")

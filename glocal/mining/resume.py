@@ -42,15 +42,8 @@ def resume(writer: StoreWriter, settings: Settings, root: str, *, reextract: boo
 
 def check_extractor(snapshot: Snapshot) -> None:
     """Called before a video is added, so that the signatures of two releases never meet."""
-    if _is_of_other_release(snapshot):
+    if snapshot.is_of_other_extractor:
         raise UsageError("another release's extractor made this store: add --reextract, or name a new store")
-
-
-def _is_of_other_release(snapshot: Snapshot) -> bool:
-    return (snapshot.extractor_version, snapshot.thumbnail_coding_version) != (
-        EXTRACTOR_VERSION,
-        THUMBNAIL_CODING_VERSION,
-    )
 
 
 def _new_snapshot(writer: StoreWriter, settings: Settings, root: str) -> Snapshot:
@@ -78,7 +71,7 @@ def _extraction_changes(snapshot: Snapshot, settings: Settings, reextract: bool)
     changes = _changes("extract", msgspec.structs.replace(old, model=new.model), new)
     if not changes and (reextract or old.model != new.model) and load_model(new).digest != snapshot.model_digest:
         changes.append("the model")
-    if reextract and _is_of_other_release(snapshot):
+    if reextract and snapshot.is_of_other_extractor:
         changes.append("the extractor")
     return changes
 

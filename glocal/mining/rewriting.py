@@ -38,7 +38,7 @@ class Withdrawal:
     def bereft(self, files: StoreFiles, table: str, name: str) -> list[int]:
         """Serials that were linked to only some of their earlier airings, and are about to lose one of those."""
         found: set[int] = set()
-        for rows in _row_groups(files, name, [*self.key_columns(table), "thinned"]):
+        for rows in files.row_groups(name, [*self.key_columns(table), "thinned"]):
             earlier, later = self._sides(rows.filter(rows["thinned"]))
             found.update(np.unique(later[np.isin(earlier, self.withdrawn)]).tolist())
         return sorted(found)
@@ -52,7 +52,7 @@ class Withdrawal:
 
 def stale_share(files: StoreFiles, name: str, columns: Sequence[str], keep: Keep) -> float:
     """The share of the file's rows that would go. `keep` needs only `columns`, so nothing else is read."""
-    counts = [(len(rows), int(keep(rows).sum())) for rows in _row_groups(files, name, columns)]
+    counts = [(len(rows), int(keep(rows).sum())) for rows in files.row_groups(name, columns)]
     total, kept = sum(total for total, _ in counts), sum(kept for _, kept in counts)
     return 1 - kept / total if total else 1
 
@@ -63,13 +63,7 @@ def rewrite(files: StoreFiles, table: str, names: Sequence[str], keep: Keep | No
 
     def batches() -> Iterator[pa.RecordBatch]:
         for name in names:
-            for rows in _row_groups(files, name, schema.names):
+            for rows in files.row_groups(name, schema.names):
                 yield from (rows.filter(keep(rows)) if keep else rows).cast(schema).to_batches()
 
     return files.write_batches(FOLDERS.get(table, table), schema, batches(), **LAYOUTS.get(table, {}))
-
-
-def _row_groups(files: StoreFiles, name: str, columns: Sequence[str]) -> Iterator[pa.Table]:
-    with files.open(name) as file:
-        for group in range(file.num_row_groups):
-            yield file.read_row_group(group, columns, use_threads=False)

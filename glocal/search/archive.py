@@ -1,31 +1,34 @@
 """A store, opened for search: from a clip's keyframes to the archive's, and from those to verified matches."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from more_itertools import constrained_batches
 
 from glocal.align.matches import Match, find_matches
 from glocal.errors import GlocalError
-from glocal.footage import EXTRACTOR_VERSION, THUMBNAIL_CODING_VERSION, Footage, Keyframes
+from glocal.footage import Footage, Keyframes
 from glocal.search.indexing import criteria_of
 from glocal.search.layers import Say, open_layers
 from glocal.search.listing import read_listing
-from glocal.search.vote import NO_PAIRS, keyframe_pairs, vote
+from glocal.search.vote import NO_PAIRS, holders, keyframe_pairs, vote
 from glocal.store.footage import StoredFootage
 from glocal.store.reader import Store
-from glocal.zgrid.lookup import search
+from glocal.zgrid.lookup import Criteria, search
 
 # Points searched together. They are sorted by shard, so each shard is read once for all: deferred real time.
 BATCH_POINTS = 16_384
+CROWDING = 4  # a video may take this many of a point's neighbours, with the keyframes of one shot
+MOST_NEIGHBOURS = 25_600
 
 Video = dict[str, Any]  # a row of VIDEOS
 
 
 class Archive:
     def __init__(self, store: Store, say: Say = lambda message: None) -> None:
-        versions = store.snapshot.extractor_version, store.snapshot.thumbnail_coding_version
-        if versions != (EXTRACTOR_VERSION, THUMBNAIL_CODING_VERSION):
+        if store.snapshot.is_of_other_extractor:
             raise GlocalError("another release's extractor made this store: run `glocal mine --reextract` first")
         self.store, self._listing = store, read_listing(store.files)
         self._criteria = criteria_of(store.settings.search, store.model.sigma)
@@ -44,16 +47,22 @@ class Archive:
 
     def pairs(self, blocks: Sequence[Keyframes]) -> list[np.ndarray]:
         """For each block, the pairs of its keyframes and the archive's whose points agree."""
-        found: list[np.ndarray] = []
-        while len(found) < len(blocks):
-            batch: list[Keyframes] = []
-            points = 0
-            while points < BATCH_POINTS and len(found) + len(batch) < len(blocks):
-                batch.append(blocks[len(found) + len(batch)])
-                points += len(batch[-1].places)
-            hits = search(self._layers, np.concatenate([block.descriptors for block in batch]), self._criteria)
-            found += keyframe_pairs(batch, hits, self._aspects)
+        batches = constrained_batches(blocks, BATCH_POINTS, get_len=lambda block: len(block.places), strict=False)
+        return [pairs for batch in batches for pairs in self._pairs(batch, self._criteria)]
+
+    def every_pair(self, blocks: Sequence[Keyframes]) -> list[np.ndarray]:
+        """The same, with more neighbours for footage that so many videos hold that they may crowd each other out."""
+        found = self.pairs(blocks)
+        for number, block in enumerate(blocks):
+            neighbours = self._criteria.neighbours
+            while neighbours < MOST_NEIGHBOURS and CROWDING * holders(found[number]) >= neighbours:
+                neighbours = min(CROWDING * neighbours, MOST_NEIGHBOURS)
+                (found[number],) = self._pairs([block], replace(self._criteria, neighbours=neighbours))
         return found
+
+    def _pairs(self, blocks: Sequence[Keyframes], criteria: Criteria) -> list[np.ndarray]:
+        hits = search(self._layers, np.concatenate([block.descriptors for block in blocks]), criteria)
+        return keyframe_pairs(blocks, hits, self._aspects)
 
     def matches(self, clip: Footage, pairs: Sequence[np.ndarray]) -> Iterator[tuple[Video, Match]]:
         """What the vote on a clip's pairs brings forward, and the verifier confirms. Side `a` is the archive's."""
@@ -61,6 +70,5 @@ class Archive:
             if serial in self._rows:  # a monitor's pairs may be older than the store
                 video = self.video(serial)
                 footage = StoredFootage(self.store.files, video)
-                yield from (
-                    (video, match) for match in find_matches(footage, clip, seeds, self.store.settings.assemble)
-                )
+                for match in find_matches(footage, clip, seeds, self.store.settings.assemble):
+                    yield video, match

@@ -82,8 +82,7 @@ def layers_to_keep(layers: Sequence[LayerEntry], live: dict[int, int]) -> list[L
 
 def write_shard(files: StoreFiles, layout: Layout, number: int, pieces: Iterable[Rows]) -> ShardEntry:
     shard, name = layout.build(number, list(pieces)), f"{FOLDER}/{uuid.uuid4().hex}.shard"
-    if files.is_local:
-        files.filesystem.create_dir(files.path(FOLDER))
+    files.make_folder(FOLDER)
     with files.filesystem.open_output_stream(files.path(name), compression=None) as stream:
         shard.write(stream)
         entry = ShardEntry(name, shard.first_cell, len(shard.points), stream.tell())

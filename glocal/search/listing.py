@@ -45,10 +45,6 @@ class Listing(msgspec.Struct, frozen=True):
     def size_bytes(self) -> int:
         return sum(shard.size_bytes for shard in self.shards)
 
-    @property
-    def serials(self) -> set[int]:
-        return {serial for layer in self.layers for serial in layer.keyframes}
-
 
 def read_listing(files: StoreFiles) -> Listing | None:
     """None where the store has no index."""

@@ -1,20 +1,23 @@
 """Where do these clips come from?"""
 
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from multiprocessing.pool import AsyncResult, ThreadPool
 
 from glocal.align.matches import Match
+from glocal.archive.listing import list_archive
 from glocal.errors import GlocalError, UsageError
 from glocal.features.blocks import describe_blocks
 from glocal.footage import BLOCK_MS, Footage, Keyframes, MemoryFootage
+from glocal.paths import escape, is_remote, locate
 from glocal.search.archive import BATCH_POINTS, Archive, Video
 from glocal.store.reader import Store
 from glocal.video.decode import Video as OpenVideo
-from glocal.video.listing import list_archive
-from glocal.video.paths import escape, is_remote, locate
 
 BATCH_CLIPS = 256
+MAX_READERS = 4  # more threads would only wait for the interpreter
 
 
 @dataclass(frozen=True)
@@ -72,15 +75,27 @@ def list_clips(arguments: Sequence[str], store: str) -> tuple[list[ClipFile], li
 def read_clip(file: ClipFile, store: Store) -> Clip:
     try:
         with OpenVideo(locate(file.root, file.path)) as video:
-            footage = MemoryFootage(video.facts.aspect)
+            footage = MemoryFootage()
             for block in describe_blocks(video.frames(), store.settings.extract, store.model):
                 footage.add(block)
-            damage = "parts of it are damaged" if video.errors else "it is cut short" if video.is_cut_short() else None
-            damage = "it is too long to be read to its end" if video.too_long else damage
-            state = {"state": "partial" if damage else "ok", "reason": damage, "duration_ms": footage.duration_ms}
+            shortfall = video.shortfall()
+            state = {"state": "partial" if shortfall else "ok", "reason": shortfall, "duration_ms": footage.duration_ms}
             return Clip({"path": file.name, **video.facts.columns(), **state}, footage)
     except (GlocalError, OSError) as error:
         return Clip({"path": file.name, "state": "failed", "reason": getattr(error, "strerror", None) or str(error)})
+
+
+def read_clips(files: Sequence[ClipFile], store: Store) -> Iterator[Clip]:
+    """In their order, on all cores. Only a few are read ahead, since each is held in memory."""
+    threads = min(os.cpu_count() or 1, MAX_READERS)
+    with ThreadPool(threads) as pool:
+        ahead: deque[AsyncResult[Clip]] = deque()
+        for file in files:
+            ahead.append(pool.apply_async(read_clip, (file, store)))
+            if len(ahead) > 2 * threads:
+                yield ahead.popleft().get()
+        while ahead:
+            yield ahead.popleft().get()
 
 
 def answer_clips(archive: Archive, clips: Iterable[Clip]) -> Iterator[Answer]:
@@ -99,7 +114,7 @@ def answer_clips(archive: Archive, clips: Iterable[Clip]) -> Iterator[Answer]:
 
 
 def _answer_batch(archive: Archive, clips: Sequence[tuple[Clip, list[Keyframes]]]) -> Iterator[Answer]:
-    pairs = iter(archive.pairs([block for _, blocks in clips for block in blocks]))
+    pairs = iter(archive.every_pair([block for _, blocks in clips for block in blocks]))
     for clip, blocks in clips:
         matches = archive.matches(clip.footage, [next(pairs) for _ in blocks]) if clip.footage else ()
         yield Answer(clip.video, sorted(matches, key=lambda found: (found[1].b_start_ms, found[0]["path"])))

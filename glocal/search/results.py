@@ -4,12 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 
-from glocal.align.matches import Match
 from glocal.export.links import present_links
 from glocal.export.stretches import Stretches
 from glocal.search.archive import Video
 from glocal.search.query import Answer
-from glocal.store.schemas import LINKS, REGION_SIDES, VIDEOS
+from glocal.store.schemas import LINKS, VIDEOS
 from glocal.video.timecode import TimecodeTrack
 
 NOTABLE_SPEED = 0.02  # a smaller change of speed is not mentioned
@@ -43,17 +42,10 @@ def match_table(answers: Sequence[Answer]) -> pa.Table:
     rows, videos, stills = [], {}, []
     for number, answer in enumerate(answers):
         for video, match in answer.matches:
-            rows.append({"a_id": video["id"], "b_id": number, **_measures(match)})
+            rows.append({"a_id": video["id"], "b_id": number, **match.columns()})
             videos[video["id"]] = video
             stills.append(match.still)
     clips = [answer.clip | {"id": number} for number, answer in enumerate(answers)]
     sides = (Stretches(pa.Table.from_pylist(side, VIDEOS)) for side in (list(videos.values()), clips))
     table = present_links(pa.Table.from_pylist(rows, LINKS), *sides)
     return table.drop_columns(["thinned"]).append_column("still", pa.array(stills, pa.bool_()))
-
-
-def _measures(match: Match) -> dict[str, object]:
-    measures = {name: getattr(match, name) for name in LINKS.names if hasattr(match, name)}
-    for side, region in (("a", match.a_region), ("b", match.b_region)):
-        measures |= {f"{side}_{edge}": value for edge, value in zip(REGION_SIDES, region or (), strict=False)}
-    return measures

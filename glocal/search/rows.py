@@ -1,11 +1,13 @@
 """A store's descriptors as the rows of an index."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from more_itertools import constrained_batches
 
 from glocal.footage import Keyframes
 from glocal.store.files import StoreFiles
@@ -16,7 +18,7 @@ from glocal.zgrid.shard import POINT
 PIECE_ROWS = 1_000_000
 SAMPLE_BLOCKS = 256
 SAMPLE_ROWS_PER_BLOCK = 256
-FOOTAGE_COLUMNS = ["id", "serial", "keyframes", "duration_ms", "width", "height", "parts"]
+FOOTAGE_COLUMNS = ["id", "serial", "keyframes", "duration_ms", "parts"]
 
 
 @dataclass(frozen=True)
@@ -46,15 +48,8 @@ def parts_of(videos: pa.Table, serials: Iterable[int]) -> list[Part]:
 
 def in_batches(parts: Sequence[Part], keyframes: float) -> list[list[Part]]:
     """Runs of parts that hold about that many keyframes."""
-    batches: list[list[Part]] = []
-    room = 0.0
-    for part in parts:
-        if not batches or part.keyframes > room:
-            batches.append([])
-            room = keyframes
-        batches[-1].append(part)
-        room -= part.keyframes
-    return batches
+    batches = constrained_batches(parts, math.ceil(keyframes), get_len=lambda part: round(part.keyframes), strict=False)
+    return list(map(list, batches))
 
 
 def rows_of(files: StoreFiles, parts: Iterable[Part]) -> Iterator[Rows]:

@@ -114,6 +114,11 @@ def _agreeing(
     return count
 
 
+def holders(pairs: np.ndarray) -> int:
+    """The videos that have a keyframe beyond doubt among these pairs."""
+    return len(np.unique(pairs[pairs[:, STRENGTH] >= MIN_VOTES, SERIAL]))
+
+
 def vote(pairs: np.ndarray, points: int) -> Iterator[tuple[int, np.ndarray]]:
     """The serials that one clip's pairs speak for, each with its seeds. Their strength is a percentage of `points`."""
     pairs = pairs[np.lexsort((pairs[:, ARCHIVE_MS], pairs[:, CLIP_MS], pairs[:, SERIAL]))]

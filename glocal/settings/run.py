@@ -11,7 +11,7 @@ class RunSettings(Section, frozen=True, kw_only=True):
     """How the work is run. Nothing here changes a result."""
 
     pass_gb: Annotated[
-        float, Meta(gt=0, description="Shuffle per pass of the link stage. It bounds the scratch disk.")
+        float, Meta(gt=0, description="Shuffle per pass of the link stage, whose scratch disk is up to a third more.")
     ] = 16.0
     chunk_s: Annotated[
         float, Meta(ge=16, description="A long recording is split over the cores in chunks of about this length.")

@@ -21,7 +21,7 @@ from glocal.store.footage import StoredFootage
 from glocal.store.schemas import LINKS
 
 GROUP_INPUT_BYTES = 4 << 20  # of keyframe links: about a minute's work
-VIDEO_COLUMNS = ["id", "serial", "path", "fingerprint", "duration_ms", "width", "height", "parts"]
+VIDEO_COLUMNS = ["id", "serial", "path", "fingerprint", "duration_ms", "parts"]
 
 
 def assemble(

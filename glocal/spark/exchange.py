@@ -15,7 +15,7 @@ from pyspark.sql import SparkSession
 from glocal.store.files import StoreFiles
 
 TASKS_PER_CORE = 3
-TASK_INPUT_BYTES = 256 << 20
+MIN_TASK_BYTES, MAX_TASK_BYTES = 16 << 20, 256 << 20  # of input
 EXCHANGE_OPTIONS = {
     "spark.sql.execution.arrow.maxBytesPerBatch": str(1 << 20),  # stays in the processor's cache
     "spark.sql.classic.shuffleDependency.fileCleanup.enabled": "true",  # or every pass would stay on disk
@@ -26,8 +26,9 @@ Result = TypeVar("Result")
 
 
 def share_out(spark: SparkSession, files: StoreFiles, names: Sequence[str]) -> list[Sequence[str]]:
-    """The files of each task."""
-    tasks = max(spark.sparkContext.defaultParallelism, sum(files.sizes(names)) // TASK_INPUT_BYTES)
+    """The files of each task. A task's output is on disk twice as it ends, so not all of a large one's end at once."""
+    cores, size = spark.sparkContext.defaultParallelism, sum(files.sizes(names))
+    tasks = cores * max(min(size // (cores * MIN_TASK_BYTES), TASKS_PER_CORE), size // (cores * MAX_TASK_BYTES), 1)
     return [names[first::tasks] for first in range(min(tasks, len(names)))]
 
 

@@ -7,18 +7,18 @@ from pyspark import AccumulatorParam
 from pyspark.sql import SparkSession
 
 from glocal import footage
+from glocal.archive.entries import Entry, Listing
 from glocal.errors import GlocalError
 from glocal.extraction.merge import Finished, Merger
 from glocal.extraction.plan import Job, Task, plan_tasks
 from glocal.extraction.results import Outcome
 from glocal.extraction.task import Context, run_task
 from glocal.mining.changes import with_extraction
-from glocal.mining.progress import Advance
 from glocal.mining.resume import check_extractor
 from glocal.mining.work import Work
+from glocal.progress import Advance
 from glocal.spark.reach import check_reach
 from glocal.spark.watch import watched
-from glocal.video.entries import Entry, Listing
 
 MAX_SAVING_SHARE = 0.02  # of the stage's time: a save rewrites the list of videos, so a long list is saved less often
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyspark.sql import SparkSession
 
 from glocal.join.buckets import gather, join_buckets
-from glocal.join.passes import count_passes, serial_roles, shuffled_keyframes
+from glocal.join.passes import serial_roles, shuffled_keyframes
 from glocal.join.postings import (
     EVERY_BUCKET,
     IGNORED,
@@ -26,8 +26,6 @@ from glocal.spark.exchange import Grouped, exchange, share_out
 from glocal.store.files import StoreFiles
 from glocal.store.schemas import KEYFRAME_LINKS
 from glocal.store.signatures import read_signatures
-
-__all__ = ["count_passes", "link_pass"]
 
 GROUP_BYTES = 128 << 20
 WANTED_BYTES = 16 << 20  # the bit table of the buckets that hold a new keyframe
@@ -84,4 +82,4 @@ def _new_buckets(
 
     shares = share_out(spark, files, signature_files)
     marked = spark.sparkContext.parallelize(shares, len(shares)).flatMap(mark)
-    return np.zeros(WANTED_BYTES, np.uint8) | marked.treeAggregate(0, operator.or_, operator.or_)
+    return np.zeros(WANTED_BYTES, np.uint8) | marked.treeAggregate(0, operator.or_, operator.or_, depth=3)

@@ -8,20 +8,20 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from glocal.archive.entries import Listing
+from glocal.archive.listing import list_archive
 from glocal.errors import UsageError
 from glocal.graph.current import verdicts_applied
 from glocal.mining.changes import apply_listing, entries_to_fingerprint
-from glocal.mining.progress import Progress, counted
 from glocal.mining.resume import resume
 from glocal.mining.summary import Summary, count_videos, describe_changes
 from glocal.mining.work import Work
+from glocal.progress import Progress, counted
 from glocal.settings import Settings, load_settings
 from glocal.store.files import StoreFiles
 from glocal.store.manifest import STAGES, Snapshot, Stage
 from glocal.store.reader import Store
 from glocal.store.writer import StoreWriter, is_vacant, open_writer
-from glocal.video.entries import Listing
-from glocal.video.listing import list_archive
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

@@ -4,8 +4,8 @@ import os
 import socket
 
 from glocal.errors import GlocalError
+from glocal.paths import is_remote, unescape
 from glocal.store.files import StoreFiles
-from glocal.video.paths import is_remote, unescape
 
 
 def check_reach(root: str, files: StoreFiles) -> None:

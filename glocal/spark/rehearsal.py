@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from glocal.demo.footage import footage, write_video
-from glocal.mining.progress import Progress
+from glocal.progress import Progress
 from glocal.search.rehearsal import rehearse_search
 from glocal.settings import PROFILES, load_settings
 from glocal.settings.run import RunSettings

@@ -1,6 +1,7 @@
 """The SparkSession: Glocal's own, the one that spark-submit prepared, or a caller's."""
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -29,6 +30,9 @@ JVM_EXIT_TIMEOUT_S = 30
 # A short run ends before the optimising compiler has paid for itself.
 SMALL_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCacheSize=128m", "-Xms512m")
 LARGE_JVM = ("-XX:+UseParallelGC",)
+COLLECTOR = re.compile(r"-XX:\+Use\w+GC\b")
+JAVA_OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "PYSPARK_SUBMIT_ARGS")
+CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 # Spark gives each core a task, so a library that starts a thread per core in each task only fights itself.
 ONE_THREAD = dict.fromkeys(
@@ -167,18 +171,34 @@ def _is_sure_to_be_local(chosen: Mapping[str, str]) -> bool:
     """Before the JVM has read Spark's own configuration, which may name a cluster that must reach the driver."""
     if "spark.master" in chosen:
         return _is_local(chosen["spark.master"])
-    defaults = Path(os.environ.get("SPARK_CONF_DIR") or spark_home() / "conf", "spark-defaults.conf")
-    return not defaults.exists() and not {"MASTER", "PYSPARK_SUBMIT_ARGS"} & os.environ.keys()
+    return not _users_defaults() and not {"MASTER", "PYSPARK_SUBMIT_ARGS"} & os.environ.keys()
+
+
+def _users_defaults() -> str:
+    file = Path(os.environ.get("SPARK_CONF_DIR") or spark_home() / "conf", "spark-defaults.conf")
+    return file.read_text(errors="replace") if file.exists() else ""
+
+
+def _yielding(flags: tuple[str, ...], chosen: Mapping[str, str]) -> list[str]:
+    """Java refuses to start with two garbage collectors, so Glocal's gives way to the user's."""
+    theirs = [_users_defaults(), *chosen.values(), *(os.environ.get(name, "") for name in JAVA_OPTION_VARIABLES)]
+    is_chosen = any(COLLECTOR.search(re.sub(r"(?m)^\s*#.*", "", text)) for text in theirs)
+    return [flag for flag in flags if not (is_chosen and COLLECTOR.fullmatch(flag))]
+
+
+def _heap_mb() -> int:
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    with suppress(OSError, ValueError):  # no container, or no limit
+        memory = min(memory, int(CONTAINER_MEMORY.read_text()))
+    return min(max(int(memory * HEAP_SHARE) >> 20, HEAP_RANGE_MB[0]), HEAP_RANGE_MB[1])
 
 
 def _launch(chosen: Mapping[str, str], flags: tuple[str, ...], log: IO[bytes]) -> Any:
-    memory_mb = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
-    heap_mb = min(max(int(memory_mb * HEAP_SHARE), HEAP_RANGE_MB[0]), HEAP_RANGE_MB[1])
     environment = {
         "SPARK_HOME": str(spark_home()),
-        "SPARK_DRIVER_MEMORY": f"{heap_mb}m",
-        "SPARK_SUBMIT_OPTS": shlex.join(flags),
-        "SPARK_LAUNCHER_OPTS": " ".join(SMALL_JVM[:2]),
+        "SPARK_DRIVER_MEMORY": f"{_heap_mb()}m",
+        "SPARK_SUBMIT_OPTS": shlex.join(_yielding(flags, chosen)),
+        "SPARK_LAUNCHER_OPTS": shlex.join(_yielding(SMALL_JVM[:2], {})),
         **({"SPARK_LOCAL_IP": "127.0.0.1"} if _is_sure_to_be_local(chosen) else {}),
     }
     unset = {name: value for name, value in environment.items() if name not in os.environ}

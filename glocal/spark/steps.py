@@ -2,13 +2,14 @@
 
 from pyspark.sql import SparkSession
 
-from glocal.mining.progress import Progress, counted
+from glocal.join.passes import count_passes
 from glocal.mining.work import Work
+from glocal.progress import Progress, counted
 from glocal.search.listing import read_listing
 from glocal.spark.assemble import assemble
 from glocal.spark.graph import build_graph
 from glocal.spark.index import refresh_index
-from glocal.spark.link import count_passes, link_pass
+from glocal.spark.link import link_pass
 from glocal.spark.upkeep import drop_stale_rows, drop_void_links, merge_small_files
 from glocal.spark.watch import watched
 from glocal.store.manifest import Passes

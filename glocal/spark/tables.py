@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import pyarrow as pa
+from more_itertools import constrained_batches
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import from_arrow_schema, to_arrow_schema
 from pyspark.sql.types import StructType
@@ -13,6 +15,15 @@ from glocal.store.files import StoreFiles
 
 PARTITION_BYTES = 32 << 20  # of Parquet
 SIGNED = {pa.uint8(): pa.int16(), pa.uint16(): pa.int32(), pa.uint32(): pa.int64()}
+
+
+class Slice(NamedTuple):
+    """Every `step`th row group of a file."""
+
+    name: str
+    first: int
+    step: int
+    size: int
 
 
 def spark_schema(schema: pa.Schema) -> StructType:
@@ -32,36 +43,17 @@ def read_table(spark: SparkSession, files: StoreFiles, names: Sequence[str], sch
 
     def read(numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for number in chain.from_iterable(batch["id"].to_pylist() for batch in numbers):
-            for name, first, step in shares[number]:
-                with files.open(name) as file:
-                    for group in range(first, file.num_row_groups, step):
-                        rows = file.read_row_group(group, schema.names, use_threads=False)
-                        yield from rows.select(schema.names).cast(wire).to_batches()
+            for name, first, step, _ in shares[number]:
+                for rows in files.row_groups(name, schema.names, first, step):
+                    yield from rows.select(schema.names).cast(wire).to_batches()
 
     return spark.range(len(shares), numPartitions=max(len(shares), 1)).mapInArrow(read, types)  # type: ignore[arg-type]
 
 
-def _share_out(files: StoreFiles, names: Sequence[str]) -> list[list[tuple[str, int, int]]]:
-    """Per partition, its files, each with the first row group and the step: small files join, large ones split."""
-    shares: list[list[tuple[str, int, int]]] = []
-    room = 0
+def _share_out(files: StoreFiles, names: Sequence[str]) -> list[tuple[Slice, ...]]:
+    """Each partition's slices: small files join, and large ones split."""
+    slices = []
     for name, size in zip(names, files.sizes(names), strict=True):
         step = max(math.ceil(size / PARTITION_BYTES), 1)
-        for first in range(step):
-            if not shares or size // step > room:
-                shares.append([])
-                room = PARTITION_BYTES
-            shares[-1].append((name, first, step))
-            room -= size // step
-    return shares
-
-
-def write_table(frame: DataFrame, files: StoreFiles, table: str, schema: pa.Schema) -> list[str]:
-    """Write the schema's columns as new files of `table`, one per partition that has rows, and name them."""
-
-    def write(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        names = files.write_batches(table, schema, (batch.cast(schema) for batch in batches))
-        yield pa.record_batch({"name": pa.array(names, pa.string())})
-
-    written = frame.select(*schema.names).mapInArrow(write, "name string")  # type: ignore[arg-type]
-    return [row.name for row in written.collect()]
+        slices += [Slice(name, first, step, size // step) for first in range(step)]
+    return list(constrained_batches(slices, PARTITION_BYTES, get_len=lambda piece: piece.size, strict=False))

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
+from more_itertools import constrained_batches
 from pyspark.sql import SparkSession
 
 from glocal.mining.resume import KEYFRAME_LINK_TABLES, LINK_TABLES
@@ -98,15 +99,11 @@ def merge_small_files(spark: SparkSession, work: Work) -> None:
     files = work.files
     groups: list[tuple[str, list[str]]] = []
     for table in MERGED_TABLES:
-        sizes = zip(work.table(table), files.sizes(work.table(table)), strict=True)
-        small = [(name, size) for name, size in sizes if size < SMALL_FILE_BYTES]
-        room = 0
-        for name, size in small if len(small) > MAX_SMALL_FILES else ():
-            if size > room:
-                groups.append((table, []))
-                room = MERGED_FILE_BYTES
-            groups[-1][1].append(name)
-            room -= size
+        sizes = dict(zip(work.table(table), files.sizes(work.table(table)), strict=True))
+        small = [name for name, size in sizes.items() if size < SMALL_FILE_BYTES]
+        if len(small) > MAX_SMALL_FILES:
+            batches = constrained_batches(small, MERGED_FILE_BYTES, get_len=sizes.__getitem__)
+            groups += [(table, list(names)) for names in batches]
     _replace(work, groups, _map(spark, lambda group: rewrite(files, *group), groups))
 
 

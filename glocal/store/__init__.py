@@ -1,1 +1,1 @@
-"""The store: its schemas, its manifest, reading and export."""
+"""The store: its schemas, its manifest, reading and writing."""

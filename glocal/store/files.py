@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
 import pyarrow as pa
 import pyarrow.fs
 import pyarrow.parquet as pq
 
 from glocal.errors import GlocalError, UsageError
-from glocal.video.paths import check_address, escape, locate, remote_file
+from glocal.paths import check_address, escape, locate, remote_file, without_file_scheme
 
 ROW_GROUP_ROWS = 1 << 18
 ROW_GROUP_BYTES = 32 << 20
@@ -28,14 +28,11 @@ class StoreFiles:
 
     @classmethod
     def at(cls, location: str | os.PathLike[str]) -> "StoreFiles":
-        text = os.fspath(location)
+        text = without_file_scheme(os.fspath(location))
         if "://" not in text:
             return cls(os.path.abspath(text))
-        parts = urlsplit(text)
-        if parts.scheme == "file":
-            return cls(os.path.abspath(unquote(parts.path)))
-        if parts.scheme != "s3":
-            raise UsageError(f"a store is a folder or an s3:// address, not {parts.scheme}://")
+        if (scheme := urlsplit(text).scheme) != "s3":
+            raise UsageError(f"a store is a folder or an s3:// address, not {scheme}://")
         check_address(text, "a store's")
         return cls(text)
 
@@ -65,7 +62,7 @@ class StoreFiles:
     def writer(self, table: str, schema: pa.Schema, **options: Any) -> tuple[str, pq.ParquetWriter]:
         """The name of a new file of `table`, and its writer, which the caller closes."""
         name = f"{table}/{uuid.uuid4().hex}.parquet"
-        self._make_folder(table)
+        self.make_folder(table)
         options = {"compression": "zstd", **options}
         return name, pq.ParquetWriter(self.path(name), schema, filesystem=self.filesystem, **options)
 
@@ -84,7 +81,7 @@ class StoreFiles:
         **options: Any,
     ) -> list[str]:
         """Stream rows into a new file, in full row groups. The list names it, or is empty if no row came."""
-        groups = _row_groups(batches, group_rows)
+        groups = _grouped(batches, group_rows)
         first = next(groups, None)
         if first is None:
             return []
@@ -95,7 +92,7 @@ class StoreFiles:
         return [name]
 
     def write_bytes(self, name: str, content: bytes) -> None:
-        self._make_folder(name.rpartition("/")[0])
+        self.make_folder(name.rpartition("/")[0])
         with self.filesystem.open_output_stream(self.path(name), compression=None) as stream:
             stream.write(content)
 
@@ -116,7 +113,7 @@ class StoreFiles:
         """What lies directly in `folder`; nothing where there is no such folder."""
         return self.filesystem.get_file_info(pyarrow.fs.FileSelector(self.path(folder), allow_not_found=True))
 
-    def _make_folder(self, folder: str) -> None:
+    def make_folder(self, folder: str) -> None:
         if self.is_local:  # an object store has none
             self.filesystem.create_dir(self.path(folder))
 
@@ -138,6 +135,13 @@ class StoreFiles:
         except pa.ArrowInvalid as error:
             raise GlocalError(f"the store's file {self.path(name)} is damaged: {error}") from error
 
+    def row_groups(
+        self, name: str, columns: Sequence[str] | None = None, first: int = 0, step: int = 1
+    ) -> Iterator[pa.Table]:
+        with self.open(name) as file:
+            for group in range(first, file.num_row_groups, step):
+                yield file.read_row_group(group, columns, use_threads=False)
+
     def read(self, names: Sequence[str], schema: pa.Schema, columns: Sequence[str] | None = None) -> pa.Table:
         """The rows of the named files; an empty table where there are none."""
         wanted = list(columns or schema.names)
@@ -145,7 +149,7 @@ class StoreFiles:
         return pa.concat_tables(tables) if tables else schema.empty_table().select(wanted)
 
 
-def _row_groups(batches: Iterable[pa.RecordBatch], group_rows: int) -> Iterator[pa.Table]:
+def _grouped(batches: Iterable[pa.RecordBatch], group_rows: int) -> Iterator[pa.Table]:
     held: list[pa.RecordBatch] = []
     rows = size = 0
     for batch in batches:

@@ -23,7 +23,6 @@ class StoredFootage:
     def __init__(self, files: StoreFiles, video: dict[str, Any]) -> None:
         self._files, self._parts = files, video["parts"] or []
         self.duration_ms: int = video["duration_ms"]
-        self.aspect: float = video["width"] / video["height"]
 
     def frames(self, block: int) -> Frames | None:
         return self._read(block, _read_frames)

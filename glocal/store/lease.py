@@ -9,7 +9,7 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 import boto3
 import msgspec
@@ -17,12 +17,21 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from glocal.errors import GlocalError
+from glocal.paths import s3_server
 from glocal.store.files import StoreFiles
 from glocal.store.lock import LOCK, Lock, StoreBusyError, describe_holder
 from glocal.store.manifest import MANIFEST
 
 RENEWALS_PER_TERM = 6
 CONFLICTS = {"PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"}
+CONFLICT_WAITS_S = (0, 0.1, 0.5, 1, 2)  # S3 refuses a write that meets another, even if that one fails too
+# The usual time-outs of a minute would outlast the lease.
+CLIENT = Config(
+    connect_timeout=5,
+    read_timeout=10,
+    retries={"mode": "standard", "total_max_attempts": 6},
+    request_checksum_calculation="when_required",
+)
 NO_ETAG = f'"{0:032}"'
 
 
@@ -36,16 +45,12 @@ class GuardedObject:
     """An S3 object that is replaced only if it is still as it was last read or written here."""
 
     def __init__(self, files: StoreFiles, name: str) -> None:
-        # The same options of the address as pyarrow reads. Credentials come from the standard chain.
-        options = dict(parse_qsl(urlsplit(files.location).query))
-        endpoint = options.get("endpoint_override")
-        if endpoint and "://" not in endpoint:
-            endpoint = f"{options.get('scheme', 'https')}://{endpoint}"
-        config = Config(retries={"mode": "standard"}, request_checksum_calculation="when_required")
-        self._client = boto3.Session().client("s3", options.get("region"), endpoint_url=endpoint, config=config)
+        endpoint, region = s3_server(urlsplit(files.location).query)
+        self._client = boto3.Session().client("s3", region, endpoint_url=endpoint, config=CLIENT)
         bucket, _, key = files.path(name).partition("/")
         self._address = {"Bucket": bucket, "Key": key}
         self._etag: str | None = None
+        self._unconfirmed: set[bytes] = set()  # sent since the last success: any of them may have been stored
 
     def read(self) -> bytes | None:
         content, self._etag = self._get()
@@ -53,28 +58,32 @@ class GuardedObject:
 
     def replace(self, content: bytes) -> bool:
         """False if someone else has written it meanwhile."""
-        condition = {"IfMatch": self._etag} if self._etag else {"IfNoneMatch": "*"}
+        self._unconfirmed.add(content)
+        for wait_s in CONFLICT_WAITS_S:
+            time.sleep(wait_s)
+            if not self._put(content, {"IfMatch": self._etag} if self._etag else {"IfNoneMatch": "*"}):
+                # A write whose reply was lost conflicts with its own retry, and with the next write.
+                stored, etag = self._get()
+                if etag != self._etag and stored not in self._unconfirmed:
+                    return False
+                self._etag = etag
+                if stored != content:
+                    continue
+            self._unconfirmed.clear()
+            return True
+        return False
+
+    def is_guarded(self, content: bytes) -> bool:
+        """Whether the server refuses to replace this existing object on false conditions. Some ignore them."""
+        return not any(self._put(content, condition) for condition in ({"IfNoneMatch": "*"}, {"IfMatch": NO_ETAG}))
+
+    def _put(self, content: bytes, condition: dict[str, str]) -> bool:
         try:
             self._etag = self._client.put_object(Body=content, **self._address, **condition)["ETag"]
         except ClientError as error:
             if error.response["Error"]["Code"] not in CONFLICTS:
                 raise
-            # A request that is retried after its reply was lost conflicts with its own first attempt.
-            stored, etag = self._get()
-            if stored != content:
-                return False
-            self._etag = etag
-        return True
-
-    def is_guarded(self, content: bytes) -> bool:
-        """Whether the server refuses to replace this existing object on false conditions. Some ignore them."""
-        for condition in ({"IfNoneMatch": "*"}, {"IfMatch": NO_ETAG}):
-            try:
-                self._etag = self._client.put_object(Body=content, **self._address, **condition)["ETag"]
-                return False
-            except ClientError as error:
-                if error.response["Error"]["Code"] not in CONFLICTS:
-                    raise
+            return False
         return True
 
     def _get(self) -> tuple[bytes | None, str | None]:

@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from glocal.errors import GlocalError, UsageError
+from glocal.footage import EXTRACTOR_VERSION, THUMBNAIL_CODING_VERSION
 from glocal.settings import Settings
 
 MANIFEST = "manifest.json"
@@ -27,6 +28,11 @@ class Snapshot(msgspec.Struct, kw_only=True):
     extractor_version: int
     thumbnail_coding_version: int
     tables: dict[str, list[str]] = {}  # each table's files
+
+    @property
+    def is_of_other_extractor(self) -> bool:
+        """Whether this release would describe its videos otherwise."""
+        return (self.extractor_version, self.thumbnail_coding_version) != (EXTRACTOR_VERSION, THUMBNAIL_CODING_VERSION)
 
     def file_names(self) -> set[str]:
         return {self.model, *(name for names in self.tables.values() for name in names)}
@@ -69,6 +75,7 @@ class Manifest(msgspec.Struct, kw_only=True):
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
     generation: int = 0  # counts the commits
+    writer: str = ""  # new for each run, so that no two write the same bytes
     next_id: int = 0
     next_serial: int = 0
     results: Snapshot | None = None  # of the last finished run: what readers see

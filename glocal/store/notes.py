@@ -12,7 +12,6 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.fs
 import pyarrow.parquet as pq
 import xxhash
 
@@ -120,15 +119,17 @@ def _is_judged(met: pa.Table) -> np.ndarray:
 def _append(files: StoreFiles, kind: str, rows: Sequence[Mapping[str, Any]], schema: pa.Schema) -> None:
     now = datetime.now(UTC)
     table = pa.Table.from_pylist([{**row, "noted_at": now} for row in rows], schema)
-    folder = files.path(f"{NOTES_FOLDER}/{kind}")
-    stem = f"{folder}/{now:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex}"
-    files.filesystem.create_dir(folder)
-    # Readers go by the suffix, so they never meet half a file.
-    pq.write_table(table, f"{stem}.partial", filesystem=files.filesystem)
-    files.filesystem.move(f"{stem}.partial", f"{stem}.parquet")
+    folder = f"{NOTES_FOLDER}/{kind}"
+    path = files.path(f"{folder}/{now:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex}.parquet")
+    files.make_folder(folder)
+    # An object appears whole. A file does so by its suffix, which readers go by.
+    staged = f"{path}.partial" if files.is_local else path
+    pq.write_table(table, staged, filesystem=files.filesystem)
+    if staged != path:
+        files.filesystem.move(staged, path)
 
 
 def _read(files: StoreFiles, kind: str, schema: pa.Schema) -> pa.Table:
     folder = f"{NOTES_FOLDER}/{kind}"
-    listed = files.filesystem.get_file_info(pyarrow.fs.FileSelector(files.path(folder), allow_not_found=True))
-    return files.read(sorted(f"{folder}/{info.base_name}" for info in listed if info.extension == "parquet"), schema)
+    names = (f"{folder}/{info.base_name}" for info in files.listing(folder) if info.extension == "parquet")
+    return files.read(sorted(names), schema)

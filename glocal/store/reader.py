@@ -76,6 +76,4 @@ class Store:
         if not names:
             yield self.read(name, columns)
         for file_name in names:
-            with self.files.open(file_name) as file:
-                for group in range(file.num_row_groups):
-                    yield file.read_row_group(group, columns)
+            yield from self.files.row_groups(file_name, columns)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import uuid
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
@@ -90,6 +91,7 @@ def open_writer(
     kept = None if create and is_vacant(files) else read_manifest(files).latest
     with _lock(files, settings or (kept.settings.run if kept else RunSettings())) as lock:
         writer = StoreWriter(files, lock)
+        writer.manifest.writer = uuid.uuid4().hex
         writer.free_space()
         writer.commit()  # from here on, a writer that has lost its lease can commit nothing
         yield writer

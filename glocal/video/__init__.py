@@ -1,1 +1,1 @@
-"""Listing and decoding videos, and picking their keyframes."""
+"""Decoding videos, and picking their keyframes."""

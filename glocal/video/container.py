@@ -1,11 +1,13 @@
 """Opening a file or a stream so that it can reach nothing else, and choosing its video track."""
 
 import errno
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any
 
 import av
 from av.container import InputContainer
+from av.packet import Packet
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
@@ -22,7 +24,8 @@ _REFUSED_FORMATS = {
 }
 _FILE_FORMATS = ",".join(sorted(av.formats_available - _REFUSED_FORMATS))
 # What a stream may use in its turn. `file` is absent, so a served playlist cannot name a local file.
-_STREAM_PROTOCOLS = "http,https,tcp,tls,udp,rtp,srtp,rtmp,rtmps,srt,crypto"
+_STREAM_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,srtp,rtmp,rtmps,crypto"
+_TLS_SCHEMES = ("https:", "rtmps:", "rtsps:")
 _OPTIONS = {"merge_pmt_versions": "1"}  # follow a broadcast's picture when it moves to another PID
 _NOT_THE_PICTURE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.dependent
 
@@ -74,16 +77,27 @@ def open_container(file: IO[bytes], read_bytes: int = READ_BYTES) -> InputContai
 
 def open_url(url: str) -> InputContainer:
     """The container at an address that the user named. Never call this with text that was found in a file."""
-    options = _OPTIONS | {"protocol_whitelist": _STREAM_PROTOCOLS}
+    import ssl
+
+    # FFmpeg checks no certificate unless asked to, and an address may hold a password.
+    options = _OPTIONS | {"protocol_whitelist": _STREAM_PROTOCOLS, "tls_verify": "1"}
+    if authorities := ssl.get_default_verify_paths().cafile:
+        options["ca_file"] = authorities
     try:
         return av.open(url, "r", container_options=options, metadata_errors="replace", timeout=STREAM_TIMEOUT_S)
     except av.FFmpegError as error:  # its own message would repeat the address, which may hold a password
-        raise UnreadableVideo(f"the stream cannot be opened: {error.strerror}") from None
+        may_be_tls = error.errno == errno.EIO and url.lower().startswith(_TLS_SCHEMES)  # FFmpeg says no more than that
+        hint = ". If its certificate is one of your own, name it in SSL_CERT_FILE" if may_be_tls else ""
+        raise UnreadableVideo(f"the stream cannot be opened: {error.strerror}{hint}") from None
+
+
+def picture_tracks(container: InputContainer) -> list[VideoStream]:
+    return [stream for stream in container.streams.video if not stream.disposition & _NOT_THE_PICTURE]
 
 
 def main_video(container: InputContainer) -> VideoStream:
     """The track that a player would show."""
-    videos = [stream for stream in container.streams.video if not stream.disposition & _NOT_THE_PICTURE]
+    videos = picture_tracks(container)
     if not videos:
         raise NotVideo(_what_else(container))
     decodable = [stream for stream in videos if stream.codec_context is not None]
@@ -97,6 +111,11 @@ def main_video(container: InputContainer) -> VideoStream:
     return stream
 
 
+def packets_of(container: InputContainer, *streams: VideoStream) -> Iterator[Packet]:
+    with suppress(IndexError):  # PyAV's, after the last packet of a file in which a track appeared part-way
+        yield from container.demux(*streams)
+
+
 def reaches(container: InputContainer, duration_ms: int) -> bool:
     """Whether any track of a newly opened container lasts this long."""
     start_s = (container.start_time or 0) / av.time_base
@@ -105,7 +124,7 @@ def reaches(container: InputContainer, duration_ms: int) -> bool:
     with suppress(av.FFmpegError):  # only to save reading it all
         container.seek(int((start_s + duration_ms / 1000) * av.time_base))
     try:
-        ends = ((p.pts + (p.duration or 0)) * p.time_base for p in container.demux() if p.pts is not None)
+        ends = ((p.pts + (p.duration or 0)) * p.time_base for p in packets_of(container) if p.pts is not None)
         return any(end_s >= start_s + duration_ms / 1000 for end_s in ends)
     except av.FFmpegError:
         return False

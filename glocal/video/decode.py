@@ -26,11 +26,3 @@ class Video(Playback):
                 return
             if end_ms > start_ms:
                 yield Frame(time_ms, end_ms, thumbnail, picture)
-
-
-def read_frames(source: Source, start_ms: int = 0, stop_ms: int | None = None) -> Iterator[Frame]:
-    """The frames of a file, an image, a file object or a `StreamUrl`. Only a file can start later than 0."""
-    with Video(source) as video:
-        if start_ms > 0:
-            video.seek(start_ms)
-        yield from video.frames(start_ms, stop_ms)

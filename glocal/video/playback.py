@@ -15,11 +15,20 @@ from av.stream import Discard
 from av.video.frame import VideoFrame
 
 from glocal.footage import MAX_DURATION_MS
+from glocal.paths import open_file
 from glocal.video.clock import PacketClock, Payload, in_order, may_jump
-from glocal.video.container import MAX_PIXELS, UnreadableVideo, main_video, open_container, open_url, reaches
+from glocal.video.container import (
+    MAX_PIXELS,
+    UnreadableVideo,
+    main_video,
+    open_container,
+    open_url,
+    packets_of,
+    picture_tracks,
+    reaches,
+)
 from glocal.video.facts import read_facts
 from glocal.video.landmark import Landmark
-from glocal.video.paths import open_file
 
 STILL_MS = 40
 MAX_IMAGES_IN_A_STILL = 3  # a photograph may carry a preview and a depth or gain map
@@ -110,7 +119,7 @@ class Playback:
         is_broadcast = self._container.format.name in BROADCAST_FORMATS
         while errors_in_a_row < (1 if isinstance(self._source, StreamUrl) else MAX_READ_ERRORS):
             try:
-                for packet in self._container.demux(self._stream):
+                for packet in packets_of(self._container, self._stream):
                     position = packet.pos or self._position
                     # A PID that the picture has left gives up its last packet only at the end of the file.
                     if packet.size and not (is_broadcast and position < self._position):
@@ -200,8 +209,25 @@ class Playback:
             last = landmark
         self.seek_landmark(last or Landmark(0, 0, None, 0, 0))
 
-    def is_cut_short(self) -> bool:
-        """Whether the file ends before its header says. Ask after the last frame."""
+    def shortfall(self, at_end: bool = True) -> str | None:
+        """What could not be read, in words. Ask after the last frame wanted, and say whether that was the file's."""
+        end_s, declared_s = self.end_ms / 1000, (self.facts.declared_ms or 0) / 1000
+        if self.too_long:
+            return f"only its first {MAX_DURATION_MS // 3_600_000} hours are read"
+        if at_end and self._is_cut_short():
+            return f"truncated: it ends at {end_s:.1f} s of {declared_s:.1f} s"
+        if at_end and self._leaves_bytes_unread():
+            return f"its picture stops at {end_s:.1f} s, well before the file does"
+        if self.errors:
+            return "damaged: some frames could not be decoded in full"
+        if self._container.format.name in BROADCAST_FORMATS:
+            programmes = sum(bool(track.codec_context and track.width) for track in picture_tracks(self._container))
+            if programmes > 1:
+                return f"a multiplex: only the largest of its {programmes} pictures is read, so split it by programme"
+        return None
+
+    def _is_cut_short(self) -> bool:
+        """Whether the file ends before its header says."""
         declared_ms, container = self.facts.declared_ms, self._container.format.name
         if self.facts.still or declared_ms is None or self.end_ms > declared_ms - DURATION_TOLERANCE_MS:
             return False
@@ -210,7 +236,7 @@ class Playback:
         self._reopen()  # the sound may simply outlast the picture
         return not reaches(self._container, declared_ms - DURATION_TOLERANCE_MS)
 
-    def leaves_bytes_unread(self) -> bool:
+    def _leaves_bytes_unread(self) -> bool:
         """Whether a broadcast's picture stops well before its file does, as where the rest is zeros."""
         size = self._container.size
         if self._container.format.name not in BROADCAST_FORMATS or not size:

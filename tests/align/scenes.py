@@ -31,7 +31,7 @@ def encoded(path, *parts, **options):
 
 def opened(path):
     with Video(path) as video:
-        kept = MemoryFootage(video.facts.aspect)
+        kept = MemoryFootage()
         for block in describe_blocks(video.frames(), EXTRACT, MODEL):
             frames = decode_frames(np.frombuffer(encode_frames(block.frames), np.uint8))
             kept.add(type(block)(block.number, frames, block.keyframes))

@@ -105,7 +105,7 @@ def spliced(blocks, slowed=1.0):
     frames = [(b.frames.times_ms[:-1] + (n - b.number) * BLOCK_MS, b.frames.thumbnails) for n, b in enumerate(blocks)]
     times = np.append(np.concatenate([times for times, _ in frames]), len(blocks) * BLOCK_MS)
     times, thumbnails = np.rint(times * slowed).astype(np.int32), np.concatenate([shown for _, shown in frames])
-    video = MemoryFootage(16 / 9)
+    video = MemoryFootage()
     for number in range(times[-2] // BLOCK_MS + 1):
         first, stop = times[:-1].searchsorted([number * BLOCK_MS, (number + 1) * BLOCK_MS])
         source = blocks[min(number, len(blocks) - 1)]

@@ -9,6 +9,7 @@ import pytest
 from click.testing import CliRunner
 from msgspec.structs import replace
 
+from glocal.archive.listing import list_archive
 from glocal.calibration.fit import fit_model, measure_twins
 from glocal.calibration.results import Collisions, Outcome, Tuning
 from glocal.calibration.sample import Sampling
@@ -18,10 +19,9 @@ from glocal.demo.footage import footage
 from glocal.errors import GlocalError
 from glocal.features.blobs import face_right
 from glocal.features.model import load_model
-from glocal.mining.progress import Progress
+from glocal.progress import Progress
 from glocal.settings import load_settings
 from glocal.settings.method import ExtractSettings
-from glocal.video.listing import list_archive
 from glocal.zgrid.partition import cell_keys
 
 

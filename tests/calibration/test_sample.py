@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from glocal.archive.entries import Entry
+from glocal.archive.listing import list_archive
 from glocal.calibration.sample import Sampling, draw_sample
 from glocal.calibration.stretch import STRETCH_MS, visit
 from glocal.demo.footage import footage, write_video
-from glocal.mining.progress import Progress
+from glocal.progress import Progress
 from glocal.settings.method import ExtractSettings
-from glocal.video.entries import Entry
-from glocal.video.listing import list_archive
 from tests.calibration.measures import times_and_luck
 
 

@@ -41,7 +41,7 @@ def test_a_job_for_each_stage_gives_the_results_of_mine(videos, local_store, tmp
     result = submit("index", store)
     assert result.returncode == 0, result.stdout + result.stderr
     listing = read_listing(StoreFiles.at(store))
-    assert len(listing.shards) > 1 and len(listing.serials) == len(NAMES)
+    assert len(listing.shards) > 1 and len(listing.layers[0].keyframes) == len(NAMES)
 
 
 def test_spark_submit_passes_on_the_exit_status(tmp_path):

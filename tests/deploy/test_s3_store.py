@@ -9,17 +9,19 @@ from contextlib import contextmanager
 import boto3
 import psutil
 import pytest
+from botocore.exceptions import ConnectionClosedError
 from click.testing import CliRunner
 
+from glocal.archive.listing import list_archive
 from glocal.cli import main
 from glocal.errors import GlocalError, UsageError
 from glocal.settings.run import RunSettings
 from glocal.store.files import StoreFiles
 from glocal.store.lease import GuardedObject
 from glocal.store.lock import StoreBusyError
+from glocal.store.notes import add_labels, read_labels
 from glocal.store.reader import read_manifest
 from glocal.store.writer import open_writer
-from glocal.video.listing import list_archive
 from tests.deploy.servers import ACCESS_KEY, SECRET_KEY
 
 pytestmark = pytest.mark.slow
@@ -31,15 +33,15 @@ from glocal.settings.run import RunSettings
 from glocal.store.writer import open_writer
 with open_writer(sys.argv[1], RunSettings(lease_s=2), create=True) as writer:
     print("holding", flush=True)
-    input()
-    writer.manifest.next_id = 1
+    line = input()
+    writer.manifest.next_id = int(line or 0)
     writer.commit()
 """
 
 
 @contextmanager
 def other_writer(store):
-    """A process that holds the lease, and commits when it is sent a line."""
+    """A process that holds the lease, and commits the number that it is sent, or no change at all."""
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with psutil.Popen([sys.executable, "-c", HOLDER, store], text=True, **pipes) as process:
         try:
@@ -64,12 +66,36 @@ def test_a_write_whose_reply_was_lost_has_succeeded(bucket):
     assert (guarded.replace(b"1"), guarded.replace(b"2"), bucket.get("object")) == (True, True, b"2")
 
 
+def test_a_write_goes_on_after_one_that_was_stored_but_never_confirmed(bucket, monkeypatch):
+    """Simulated: the reply is dropped after the server has answered."""
+    session, losses = boto3.Session(), [ConnectionClosedError(endpoint_url="")]
+
+    def lose_a_reply(**_):
+        if losses:
+            raise losses.pop()
+
+    session.events.register("after-call.s3.PutObject", lose_a_reply)
+    monkeypatch.setattr(boto3, "Session", lambda: session)
+    guarded = GuardedObject(StoreFiles.at(bucket.url), "object")
+    with pytest.raises(ConnectionClosedError):
+        guarded.replace(b"1")
+    assert (bucket.get("object"), guarded.replace(b"2"), bucket.get("object")) == (b"1", True, b"2")
+
+
+def test_a_note_is_one_object_inside_the_store(bucket):
+    files = StoreFiles.at(f"{bucket.url}/team/store")
+    add_labels(files, [{"video_id": 1, "start_ms": 0, "end_ms": 40, "label": "Flood", "withdrawn": False}])
+    (written,) = bucket.client.list_objects_v2(Bucket=bucket.name)["Contents"]
+    assert written["Key"].startswith("team/store/notes/labels/")
+    assert read_labels(files)["label"].to_pylist() == ["Flood"]
+
+
 def test_a_second_writer_is_refused_until_the_first_has_ended(bucket):
     store = f"{bucket.url}/store"
     with other_writer(store) as first:
         with pytest.raises(StoreBusyError, match=f"process {first.pid} "), open_writer(store, BRIEF):
             pass
-        first.communicate("\n")
+        first.communicate("1\n")
     with open_writer(store, BRIEF) as second:
         assert (first.returncode, second.manifest.next_id) == (0, 1)
 

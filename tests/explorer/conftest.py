@@ -10,15 +10,15 @@ import pytest
 
 from benchmarks.explorer_data import chromium, write_store
 from glocal.demo.footage import footage, write_video
+from glocal.extraction.coded import code_block
 from glocal.features.blocks import describe_blocks
 from glocal.features.model import load_model
 from glocal.settings import Settings
 from glocal.store.block_writer import BlockWriter
-from glocal.store.coded import code_block
 from glocal.store.files import StoreFiles
 from glocal.store.notes import add_labels
 from glocal.store.schemas import LINKS, REGION_SIDES, VIDEOS
-from glocal.video.decode import read_frames
+from tests.video.frames import read_frames
 
 SIZE = (192, 108)
 MARKUP = '<img src=x onerror="window.hacked=1">'

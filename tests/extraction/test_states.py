@@ -20,8 +20,8 @@ from glocal.demo.footage import write_video
 from glocal.extraction.fingerprint import HashedFile
 from glocal.extraction.plan import MAX_TASK_WORK, Job, Task, plan_tasks
 from glocal.extraction.task import run_task
+from glocal.paths import escape
 from glocal.store.schemas import SIGNATURES, VIDEOS
-from glocal.video.paths import escape
 from tests.video.encode import MPEG2, film, write
 
 
@@ -111,6 +111,26 @@ def test_a_damaged_video_is_read_past_the_damage(bench, container):
     (bench.archive / "a").write_bytes(content)
     row = bench.extract("a")["a"]
     assert (row["state"], row["duration_ms"]) == ("partial", 6000)
+
+
+def test_a_capture_that_gains_a_track_is_read_to_its_end(bench):
+    write(bench.archive / "silent", "mpegts", film()[:100])
+    write_sound(bench.archive / "dubbed", "mpegts", "aac", pictures=film()[100:])
+    padding = (b"\x47\x1f\xff\x10" + b"\xff" * 184) * 30_000  # more than is probed at the opening
+    parts = [(bench.archive / name).read_bytes() for name in ("silent", "dubbed", "silent")]
+    (bench.archive / "a.ts").write_bytes(padding.join(parts))
+    row = bench.extract("a.ts")["a.ts"]
+    assert (row["state"], row["duration_ms"]) == ("ok", pytest.approx(10_000, abs=100))
+
+
+def test_a_multiplex_says_that_only_one_programme_is_read(bench):
+    with av.open(str(bench.archive / "a.ts"), "w") as output:
+        tracks = [output.add_stream("mpeg2video", 25, width=width, height=180) for width in (240, 320)]
+        for picture in (*film()[:25], None):
+            for track in tracks:
+                output.mux(track.encode(None if picture is None else av.VideoFrame.from_ndarray(picture, "rgb24")))
+    row = bench.extract("a.ts")["a.ts"]
+    assert (row["state"], row["width"]) == ("partial", 320) and "largest of its 2 pictures" in row["reason"]
 
 
 def test_a_capture_whose_rest_is_zeros_is_partial(bench):

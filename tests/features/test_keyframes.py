@@ -6,8 +6,8 @@ from glocal.demo.edits import brighten, crop
 from glocal.demo.footage import write_video
 from glocal.features.blocks import LEAD_MS
 from glocal.footage import BLOCK_MS
-from glocal.video.decode import read_frames
 from tests.features.frames import blocks_of, frames_of, keyframe_times
+from tests.video.frames import read_frames
 
 SHAPE = (180, 320)
 BARS = [(1, 1, 1), (1, 1, 0), (0, 1, 1), (0, 1, 0), (1, 0, 1), (1, 0, 0), (0, 0, 1)]

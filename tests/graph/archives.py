@@ -4,6 +4,7 @@ from datetime import datetime
 
 import pyarrow as pa
 
+from benchmarks.local_graph import build_graph_locally
 from glocal.graph.local import graph_in_memory
 from glocal.graph.pipeline import plan_task
 from glocal.settings import load_settings
@@ -62,8 +63,6 @@ def footage_of(graph):
 
 def publish(folder, links, videos=None, root="/archive"):
     """Make or update a store as a mining run would have."""
-    from glocal.graph.local import build_graph_locally
-
     with open_writer(folder, create=True) as writer:
         files, video_table, tables, settings = inputs(folder, links, videos)
         if writer.manifest.results:

@@ -127,6 +127,13 @@ def test_duplicates_name_the_best_copy(tmp_path):
     }
 
 
+def test_an_inset_and_its_source_are_not_the_same_picture(tmp_path):
+    corner = {"a_left": 0.5, "a_top": 0.0, "a_right": 1.0, "a_bottom": 0.5}
+    for longer in (1, 2):
+        videos = [video(number, 100 + 50 * (number == longer)) for number in (1, 2)]
+        assert duplicates(tmp_path, [link(1, 0, 2, 0, 100, **corner)], videos) == {}
+
+
 def test_the_best_copy_is_found_through_a_thinned_family(tmp_path):
     videos = [video(number, 30, size=1000 + (number == 40)) for number in range(50)]
     links = [link(early, 0, late, 0, 30) for early in range(3) for late in range(early + 1, 50)]

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from glocal.archive.entries import Entry, Listing
 from glocal.errors import GlocalError
 from glocal.mining.changes import apply_listing, entries_to_fingerprint, with_extraction
 from glocal.mining.resume import resume
 from glocal.settings import Settings
 from glocal.store.writer import open_writer
-from glocal.video.entries import Entry, Listing
 
 
 class Nights:

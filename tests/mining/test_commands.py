@@ -51,6 +51,14 @@ def test_missing_or_old_java_is_one_line(programmes, tmp_path):
     assert status == 1 and "Java 8 is too old" in line
 
 
+@pytest.mark.slow
+def test_a_garbage_collector_of_the_users_own_is_kept(programmes, tmp_path):
+    (tmp_path / "spark-defaults.conf").write_text("spark.driver.extraJavaOptions -XX:+UseG1GC\n")
+    arguments = ("mine", programmes["a"], "--store", tmp_path / "store")
+    status, lines, _ = run_process(*arguments, SPARK_CONF_DIR=str(tmp_path))
+    assert status == 0, lines
+
+
 def test_jars_that_cannot_be_had_stop_the_run_before_any_work(programmes, tmp_path):
     (tmp_path / "cache").write_text("not a folder")
     arguments = ("mine", programmes["a"], "--store", tmp_path / "store")

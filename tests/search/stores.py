@@ -3,12 +3,12 @@
 import pyarrow as pa
 import pytest
 
+from glocal.extraction.coded import code_block
 from glocal.features.model import load_model
 from glocal.footage import EXTRACTOR_VERSION, THUMBNAIL_CODING_VERSION
 from glocal.search.query import ClipFile, read_clip
 from glocal.settings import load_settings
 from glocal.store.block_writer import BlockWriter
-from glocal.store.coded import code_block
 from glocal.store.manifest import Snapshot
 from glocal.store.reader import Store
 from glocal.store.schemas import VIDEOS

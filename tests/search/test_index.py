@@ -120,6 +120,8 @@ def test_mine_refreshes_the_index(spark, tmp_path, media, glocal):
     glocal("index", store)
     shutil.copy(media / "short.mov", archive)
     api.mine(archive, store, spark=spark)
-    assert listing(store).serials == set(Store.open(store).videos["serial"].to_pylist())
+    assert {serial for layer in listing(store).layers for serial in layer.keyframes} == set(
+        Store.open(store).videos["serial"].to_pylist()
+    )
     result = glocal("query", store, media / "clip.mp4")
     assert "short.mov" in result.stdout and result.stderr == ""

@@ -5,6 +5,7 @@ import io
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import chain
 
 import cv2
@@ -39,6 +40,17 @@ def test_no_match_is_a_plain_answer_and_starts_no_jvm(indexed, media, tmp_path):
 
 def test_each_copy_in_a_long_clip_is_one_match(indexed, media, glocal):
     assert stretches(rows(glocal("query", indexed, media / "broadcast.ts", "--to", "-"))) == AIRINGS
+
+
+def test_every_airing_of_frequent_footage_is_found(originals, media, tmp_path, glocal):
+    clip = originals["other.mp4"]
+    names = [f"{number}.mp4" for number in range(30)]
+    change(
+        new_store(tmp_path, search={"neighbours": 8}), [replace(clip, video=clip.video | {"path": n}) for n in names]
+    )
+    assert sorted(row["a_path"] for row in rows(glocal("query", tmp_path, media / "other.mp4", "--to", "-"))) == sorted(
+        names
+    )
 
 
 def test_a_mirrored_crop_is_found(indexed, tmp_path, glocal):

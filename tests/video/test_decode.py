@@ -18,11 +18,12 @@ from hypothesis import strategies as st
 from glocal.demo.footage import write_video
 from glocal.video.clock import REORDER_FRAMES, in_order
 from glocal.video.container import NotVideo, UnreadableVideo
-from glocal.video.decode import Video, read_frames
+from glocal.video.decode import Video
 from glocal.video.facts import Facts, Orientation
 from glocal.video.playback import StreamUrl
 from glocal.video.reduce import Reducer, picture_shape
 from tests.video.encode import film, remux, write
+from tests.video.frames import read_frames
 
 
 def area_average(picture, height, width):

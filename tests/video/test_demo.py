@@ -5,7 +5,7 @@ from click.testing import CliRunner
 from glocal.demo.__main__ import main
 from glocal.demo.archive import planted_copies
 from glocal.demo.footage import footage
-from glocal.video.decode import read_frames
+from tests.video.frames import read_frames
 
 
 def likeness(a, b):

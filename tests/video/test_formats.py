@@ -13,9 +13,10 @@ from glocal.features.model import load_model
 from glocal.footage import MemoryFootage
 from glocal.settings import Settings
 from glocal.video.colour import colour_frames
-from glocal.video.decode import Video, read_frames
+from glocal.video.decode import Video
 from glocal.zgrid.partition import cell_keys
 from tests.video.encode import FORMS, film
+from tests.video.frames import read_frames
 
 
 @pytest.fixture(scope="module", params=FORMS)
@@ -49,7 +50,7 @@ def test_frames_are_upright_and_on_time(form, reference):
     path, numbers = form
     with Video(path) as video:
         frames = list(video.frames())
-        assert (video.errors, video.is_cut_short(), video.facts.still) == (0, False, False)
+        assert (video.shortfall(), video.facts.still) == (None, False)
     assert [frame.time_ms for frame in frames] == [40 * (number - numbers[0]) for number in numbers]
     assert [frame.end_ms for frame in frames] == [*(frame.time_ms for frame in frames[1:]), frames[-1].time_ms + 40]
     assert_shows([frame.thumbnail for frame in frames], numbers, reference)
@@ -93,7 +94,7 @@ def described(path):
     settings = Settings().extract
     model = load_model(settings)
     with Video(path) as video:
-        kept = MemoryFootage(video.facts.aspect)
+        kept = MemoryFootage()
         (block,) = describe_blocks(video.frames(), settings, model)
     kept.add(block)
     words = cell_keys(model.grid, block.keyframes.descriptors, 14)

@@ -13,9 +13,9 @@ import msgspec
 import xxhash
 
 from glocal.errors import GlocalError
+from glocal.paths import escape
 from glocal.search.monitor.events import POLL_S, Ended, Event, Mark, Opened, Reading
 from glocal.video.decode import Video
-from glocal.video.paths import escape
 
 QUIET_S = 10.0  # a file that has not grown for this long is read to its end; if it grows again, so does the reading
 LISTING_SHARE = 0.01  # of a core, at most, goes on looking for new files, however many the folder holds

@@ -14,6 +14,7 @@ import numpy as np
 from glocal.errors import GlocalError, UsageError
 from glocal.features.blocks import describe_blocks
 from glocal.footage import BLOCK_MS, Block, Frame
+from glocal.paths import escape, is_remote
 from glocal.search.archive import Archive
 from glocal.search.layers import Say
 from glocal.search.monitor.detections import Detection, join
@@ -27,7 +28,6 @@ from glocal.search.query import Answer, is_held_picture
 from glocal.search.results import match_table
 from glocal.search.vote import CLIP_MS, SERIAL
 from glocal.store.reader import Store
-from glocal.video.paths import escape, is_remote
 
 WINDOW_MS = 3 * BLOCK_MS  # kept before each new block: how far back a copy's start can be traced
 IDLE_S = 2.0  # after this long without a frame, the frames so far are looked up

@@ -13,7 +13,7 @@ from glocal.video.container import UnreadableVideo
 from glocal.video.decode import Video
 from glocal.video.playback import StreamUrl
 
-SCHEMES = ("http", "https", "rtmp", "rtmps", "rtp", "rtsp", "rtsps", "srt", "tcp", "udp")
+SCHEMES = ("http", "https", "rtmp", "rtmps", "rtp", "rtsp", "rtsps", "tcp", "udp")
 RECONNECT_S = (0.25, 0.5, 1, 2, 5)  # the waits after one failure in a row, two, and so on
 WHOLE_MS = 1_000  # a recording that was read to within this of its stated length has ended, and has not dropped
 

@@ -56,7 +56,7 @@ class Window:
     def footage(self, aspect: float) -> MemoryFootage:
         """The window as a clip whose first frame is at 0."""
         frames_ms, points_ms = ((times - self.start_ms).astype(np.int32) for times in (self.frames_ms, self.points_ms))
-        footage = MemoryFootage(aspect)
+        footage = MemoryFootage()
         for number in range(int(frames_ms[-1]) // BLOCK_MS + 1):
             edges = number * BLOCK_MS, (number + 1) * BLOCK_MS
             first, stop = np.searchsorted(frames_ms[:-1], edges)

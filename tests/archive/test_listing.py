@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from glocal.archive.listing import list_archive
 from glocal.errors import UsageError
+from glocal.paths import escape, locate, open_file, unescape
 from glocal.store.manifest import MANIFEST, Manifest
-from glocal.video.listing import list_archive
-from glocal.video.paths import escape, locate, open_file, unescape
 
 ODD_NAMES = [
     *(b"CLIP.MP4", b"no suffix", b"a, b: [c] (d) 100%25.mp4", b"_first.mp4", b"-dash.mp4", b".dot.mp4", b"what?#*.ts"),
@@ -88,6 +88,6 @@ def test_an_object_key_is_literal():
 
 
 def test_listing_imports_nothing_heavy(tmp_path):
-    code = f"import sys, glocal.video.listing as m; m.list_archive({str(tmp_path)!r}); print(*sys.modules)"
+    code = f"import sys, glocal.archive.listing as m; m.list_archive({str(tmp_path)!r}); print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"av", "cv2", "numba", "pandas", "pyspark"} & set(modules)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from glocal.archive.dates import day_comes_first, parse_date
 from glocal.errors import UsageError
-from glocal.video.dates import day_comes_first, parse_date
 
 _FILTER = re.compile(r"\s*([^=!<>]+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")

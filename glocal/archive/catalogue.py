@@ -6,14 +6,14 @@ import unicodedata
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, time
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
+from glocal.archive.dates import day_comes_first, parse_date, parse_time_of_day
+from glocal.archive.entries import Entry, Listing
+from glocal.archive.filters import Filter
 from glocal.errors import UsageError
+from glocal.paths import escape, is_remote, locate, size_and_time, unescape, without_file_scheme
 from glocal.sheets import Row, heading_key, read_sheet
-from glocal.video.dates import day_comes_first, parse_date, parse_time_of_day
-from glocal.video.entries import Entry, Listing
-from glocal.video.filters import Filter
-from glocal.video.paths import escape, is_remote, locate, size_and_time, unescape
 
 REQUIRED = {"path": ("file path", "file", "file name", "video")}
 OPTIONAL = {
@@ -79,8 +79,7 @@ def _path(root: str, row: Row) -> str:
     written = row["path"]
     if not written or "\0" in unescape(written):
         raise row.error("there is no path")
-    if written.startswith("file://"):
-        written = unquote(urlsplit(written).path)
+    written = without_file_scheme(written)
     if is_remote(written):
         parts = urlsplit(written)
         if parts.scheme != "s3" or not written.startswith(f"s3://{parts.hostname}/"):

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import pyarrow.fs
 
 REMOTE_READ_BYTES = 1 << 22  # each request to an object store takes tens of milliseconds
+# Arrow's own limits give up on a server that takes 3 s to answer, as one in front of a tape library may.
+CONNECT_TIMEOUT_S, REQUEST_TIMEOUT_S, REQUEST_ATTEMPTS = 10, 120, 6
 ADDRESS_OPTIONS = ("endpoint_override", "scheme", "region")
 
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f\udc80-\udcff]|\\(?=x[0-9a-f]{2})")
@@ -37,6 +39,11 @@ def unescape(path: str) -> str:
 
 def is_remote(location: str) -> bool:
     return _REMOTE.match(location) is not None
+
+
+def without_file_scheme(location: str) -> str:
+    """The path of a `file://` address. Anything else stays as it is."""
+    return unquote(urlsplit(location).path) if location.lower().startswith("file://") else location
 
 
 def check_address(address: str, whose: str) -> None:
@@ -64,18 +71,33 @@ def locate(root: str, path: str) -> str:
 
 
 def remote_file(location: str) -> tuple["pyarrow.fs.FileSystem", str]:
-    """The file system of `scheme://bucket[?options]/key` and the path in it. The key is literal, not URL-encoded."""
-    scheme, _, rest = location.partition("://")
-    host, _, key = rest.partition("/")
-    filesystem, bucket = _filesystem(f"{scheme}://{host}")
-    return filesystem, f"{bucket}/{key}"
+    """The file system of `s3://bucket[?options]/key` and the path in it. The key is literal, not URL-encoded."""
+    host, _, key = location.partition("://")[2].partition("/")
+    bucket, _, options = host.partition("?")
+    return _filesystem(bucket, options), f"{bucket}/{key}"
+
+
+def s3_server(options: str) -> tuple[str | None, str | None]:
+    """The endpoint's URL and the region, where an address's options or the environment name them."""
+    named = dict(parse_qsl(options))
+    endpoint = named.get("endpoint_override") or os.getenv("AWS_ENDPOINT_URL_S3") or os.getenv("AWS_ENDPOINT_URL")
+    if endpoint and "://" not in endpoint:
+        endpoint = f"{named.get('scheme', 'https')}://{endpoint}"
+    return endpoint, named.get("region")
 
 
 @lru_cache(maxsize=16)
-def _filesystem(uri: str) -> tuple["pyarrow.fs.FileSystem", str]:
+def _filesystem(bucket: str, options: str) -> "pyarrow.fs.FileSystem":
     import pyarrow.fs
 
-    return pyarrow.fs.FileSystem.from_uri(uri)
+    endpoint, region = s3_server(options)
+    return pyarrow.fs.S3FileSystem(
+        endpoint_override=endpoint,
+        region=region or (None if endpoint else pyarrow.fs.resolve_s3_region(bucket)),
+        connect_timeout=CONNECT_TIMEOUT_S,
+        request_timeout=REQUEST_TIMEOUT_S,
+        retry_strategy=pyarrow.fs.AwsStandardS3RetryStrategy(REQUEST_ATTEMPTS),
+    )
 
 
 def open_file(location: str) -> IO[bytes]:

@@ -4,8 +4,8 @@ from datetime import datetime
 
 import pytest
 
+from glocal.archive.listing import list_archive
 from glocal.errors import UsageError
-from glocal.video.listing import list_archive
 
 CLEAN = """path,channel,aired_at,genre
 news/é.mp4,North,2024-03-04 19:00,news

@@ -4,12 +4,22 @@ import os
 import stat
 from collections.abc import Sequence
 from operator import attrgetter
-from urllib.parse import unquote, urlsplit
+from urllib.parse import urlsplit
 
+from glocal.archive.entries import Entry, Listing
 from glocal.errors import UsageError
+from glocal.paths import (
+    check_address,
+    escape,
+    is_remote,
+    locate,
+    open_file,
+    remote_file,
+    unescape,
+    whole_seconds,
+    without_file_scheme,
+)
 from glocal.store.manifest import FORMAT, MANIFEST
-from glocal.video.entries import Entry, Listing
-from glocal.video.paths import check_address, escape, is_remote, locate, open_file, remote_file, unescape, whole_seconds
 
 CATALOGUE_SUFFIXES = (".csv", ".tsv", ".txt")
 # Beside these, any folder whose name starts with a dot. They hold deleted files, snapshots and previews.
@@ -24,11 +34,10 @@ def list_archive(archive: str, store: str | None = None, where: Sequence[str] = 
 
     The `store`, and any other store in the archive, is left out. `where` filters a catalogue.
     """
-    if archive.startswith("file://"):
-        archive = unquote(urlsplit(archive).path)
+    archive = without_file_scheme(archive)
     listing, file = _list_remote(archive, store) if is_remote(archive) else _list_local(archive, store)
     if file and file.lower().endswith(CATALOGUE_SUFFIXES):
-        from glocal.video.catalogue import list_catalogue  # its readers are slow to import
+        from glocal.archive.catalogue import list_catalogue  # its readers are slow to import
 
         listing = list_catalogue(listing.root, file, where)
     elif where:
@@ -133,6 +142,8 @@ def _list_remote(archive: str, store: str | None) -> tuple[Listing, str | None]:
     except (OSError, ValueError) as error:
         raise UsageError(f"the archive {base} cannot be listed: {error}") from error
     entries = [Entry(escape(i.path[len(prefix) :]), i.size, whole_seconds(i.mtime_ns)) for i in infos if i.is_file]
+    unopenable = {entry.path for entry in entries if "" in entry.path.split("/")}  # Arrow lists these, but no more
+    entries = [entry for entry in entries if entry.path not in unopenable]
     manifests = [entry.path for entry in entries if entry.path.rpartition("/")[2] == MANIFEST]
     stores = [path.removesuffix(MANIFEST) for path in manifests if _is_manifest(locate(root, path))]
     if store and (own := store.partition("?")[0].rstrip("/") + "/").startswith(unescape(base) + "/"):
@@ -140,4 +151,5 @@ def _list_remote(archive: str, store: str | None) -> tuple[Listing, str | None]:
     if "" in stores:
         raise UsageError(f"{base} is a store, so it cannot be the archive too")
     shown = (entry for entry in entries if not any(map(_is_hidden, entry.path.split("/")[:-1])))
-    return Listing(root, [entry for entry in shown if not entry.path.startswith(tuple(stores))]), None
+    kept = [entry for entry in shown if not entry.path.startswith(tuple(stores))]
+    return Listing(root, kept, dict.fromkeys(unopenable, "its key has two slashes in a row")), None
