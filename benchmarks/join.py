@@ -89,7 +89,7 @@ def lost_by_paper(join):
 def robust(hours, share):
     join, rows, _ = sampled(load_settings("robust"), hours, share)
     table = np.zeros(1 << join.word_depth + PLACE_BITS, np.int32)
-    every = [anchored_words(rows, rows.view(np.uint16), members, join, table) for members in buckets(rows)]
+    every = [anchored_words(rows, rows.view(np.uint16), members, join, table)[::2] for members in buckets(rows)]
     matrices = []
     for words, sizes in every:
         columns, starts = words[np.arange(join.points) < sizes[:, None]], np.append(0, sizes.cumsum())

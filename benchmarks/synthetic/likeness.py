@@ -88,9 +88,11 @@ def measure(sample, settings):
         table, passed = np.zeros(1 << join.word_depth + PLACE_BITS, np.int32), 0
         for members in every:
             serials = rows[members, SERIAL]
-            anchored = anchored_words(rows, rows.view(np.uint16), members, join, table)
-            passed += len(dice_pairs(*anchored, serials.searchsorted(serials), 0, len(members), join.min_dice, table))
-        figures["geometric checks per unrelated pair"] = passed / apart.sum()
+            words, _, sizes = anchored_words(rows, rows.view(np.uint16), members, join, table)
+            passed += len(
+                dice_pairs(words, sizes, serials.searchsorted(serials), 0, len(members), join.min_dice, table)
+            )
+        figures["pairs above min_dice per unrelated pair"] = passed / apart.sum()
     return {name: float(f"{value:.3g}") for name, value in figures.items()}
 
 

@@ -7,12 +7,14 @@ fold is compared with a whole block at once, the long one with what is left, and
 import numpy as np
 
 from glocal.compiled import int64, kernel, leaf, popcount
-from glocal.join.partners import LARGEST_BLOCK, as_rows, eligible_counts, next_bucket
+from glocal.join.partners import as_rows, eligible_counts, fetch_row, next_bucket
 from glocal.join.postings import COUNTS, HEAD, NEW, POINTS_BYTE, SERIAL, Join, count_of
 from glocal.join.sentences import MAX_WORDS, sentence_key
 
 SHORT, LONG = 4, 8  # the 64-bit words of the two folds
 CHANCE_DISCOUNT = 16  # a video that barely matches is mostly chance, so it takes this many to count as one partner
+LARGEST_BLOCK = 4096
+ROWS_AHEAD = 64
 LANES = 32  # members are compared this many at a time
 SLOTS = LARGEST_BLOCK + LANES
 
@@ -32,19 +34,17 @@ def join_bits(
         members, key = order[start:stop], keys[start]
         eligible = eligible_counts(rows, members, roles, NEW, join.within_gap_ms)
         start, stop = next_bucket(keys, stop)
+        for row in order[start : min(stop, start + ROWS_AHEAD)]:
+            fetch_row(rows, row)
         weights, last_partners = np.zeros(len(members), np.int64), np.full(len(members), -1)
         for first in range(0, eligible.max(), LARGEST_BLOCK):
-            for slot in range(min(len(members) - first, LARGEST_BLOCK)):
-                _fold(rows, words, members[first + slot], join.min_dice, short, long, slot)
-            for j in range(first, len(members)):
+            j = first - 1
+            while True:
+                j, pairs = _next_near(rows, words, members, eligible, partners, join, first, j + 1, short, long, marks)
+                compared += pairs
+                if j == len(members):
+                    break
                 later, count, slot = members[j], min(eligible[j] - first, LARGEST_BLOCK), min(j - first, LARGEST_BLOCK)
-                if count <= 0 or partners[later] > join.max_partners:
-                    continue
-                if slot == LARGEST_BLOCK:
-                    _fold(rows, words, later, join.min_dice, short, long, slot)
-                compared += count
-                if not _mark_near(short, slot, count, marks):
-                    continue
                 for n in range(_list_near(short, long, slot, count, eights, near)):
                     earlier = members[first + near[n]]
                     dice = _dice(rows, words, later, earlier, twins)
@@ -59,20 +59,54 @@ def join_bits(
 
 
 @leaf
+def _next_near(
+    rows: np.ndarray,
+    words: np.ndarray,
+    members: np.ndarray,
+    eligible: np.ndarray,
+    partners: np.ndarray,
+    join: Join,
+    first: int,
+    start: int,
+    short: np.ndarray,
+    long: np.ndarray,
+    marks: np.ndarray,
+) -> tuple[int, int]:
+    """The next member that may be near one of the block from `first`, and the pairs compared on the way to it."""
+    compared = 0
+    if start == first:
+        for slot in range(min(len(members) - first, LARGEST_BLOCK)):
+            _fold(rows, words, members[first + slot], join, short, long, slot)
+    for j in range(start, len(members)):
+        count, slot = min(eligible[j] - first, LARGEST_BLOCK), min(j - first, LARGEST_BLOCK)
+        if count <= 0 or (first > 0 and partners[members[j]] > join.max_partners):
+            continue
+        if slot == LARGEST_BLOCK:
+            _fold(rows, words, members[j], join, short, long, slot)
+        compared += count
+        if _mark_near(short, slot, count, marks):
+            return j, compared
+    return len(members), compared
+
+
+@leaf
 def _fold(
-    rows: np.ndarray, words: np.ndarray, row: int, min_dice: float, short: np.ndarray, long: np.ndarray, slot: int
+    rows: np.ndarray, words: np.ndarray, row: int, join: Join, short: np.ndarray, long: np.ndarray, slot: int
 ) -> None:
     """Dice > t exactly where the Hamming distance is below (1 - t) times the two sizes: each side's slack, in 16ths."""
     size, at = count_of(rows[row, COUNTS], POINTS_BYTE), np.uint32(slot)
     for part in range(LONG):
         long[at, part] = 0
-    for n in range(size):
-        word = int64(words[row, np.uint32(2 * HEAD + n)])
-        long[at, word & LONG - 1] ^= 1 << (word >> 3 & 63)
+    bits = previous = 0
+    for n in range(size):  # the words are sorted, so each part's come together, and none is read back from memory
+        word = int64(words[np.uint32(row), np.uint32(2 * HEAD + n)])
+        part = word >> (join.word_depth - 3 & 63)
+        bits, previous = (bits if part == previous else 0) ^ 1 << (word & 63), part
+        long[at, np.uint32(part)] = bits
     for part in range(SHORT):  # turned, or the words of neighbouring cells would fall on each other
         other = np.uint64(long[at, LONG - 1 - part])
         short[part, at] = long[at, part] ^ int64(other << np.uint64(27) | other >> np.uint64(37))
-    short[SHORT, at] = int((1 - min_dice) * size * 16) + 1
+    short[SHORT, at] = int((1 - join.min_dice) * size * 16) + 1
 
 
 @leaf

@@ -11,6 +11,7 @@ from glocal.join.signatures import FINE_PER_COARSE_SCALE
 
 CLOSE_BITS = 6  # two cells this few bits apart propose a map
 GUIDED_BITS = 10  # under a map, points in the same place count by how far inside this they are
+TWIN_BITS = 8
 MIN_PROPOSERS = 4
 MAX_HYPOTHESES = 8
 MAX_TURN = 0.3  # the tangent of the largest rotation
@@ -60,6 +61,24 @@ def _ranked(cell: int, other: int, index: int) -> np.uint32:
 def _offsets(place: int, x0: int, y0: int, facing: float) -> tuple[float, float]:
     x, y = float32(np.int32(place >> 10)), float32(np.int32(place >> 4 & 63))
     return (x - float32(x0)) * facing, y - float32(y0)
+
+
+@leaf
+def may_be_twins(a_cell: int, a_place: int, a_anchor: int, b_cell: int, b_place: int, b_anchor: int) -> bool:
+    """Whether two points are alike, and lie from their anchors' places as the change between those would have it."""
+    ax, ay, a_scale, a_flip = unpack(a_anchor)
+    bx, by, b_scale, b_flip = unpack(b_anchor)
+    x, y = _offsets(a_place, ax, ay, float32(1 - 2 * (a_flip ^ b_flip)))
+    u, v = _offsets(b_place, bx, by, float32(1))
+    step = b_scale - a_scale
+    growth = (u * u + v * v) / ((x * x + y * y) * _ZOOMS[step + 7] ** 2)
+    return (
+        (popcount(np.uint32(a_cell ^ b_cell)) <= TWIN_BITS)
+        & (abs(unpack(b_place)[2] - unpack(a_place)[2] - step) <= 1)
+        & (abs(x * v - y * u) < POINTING_SLACK * (x * u + y * v + 6))
+        & (growth < _ZOOM_SLACK**2)
+        & (growth > _ZOOM_SLACK**-2)
+    )
 
 
 @leaf

@@ -6,10 +6,10 @@ matched too many videos it stops, so footage that is aired thousands of times co
 
 import numpy as np
 
-from glocal.compiled import kernel
+from glocal.compiled import kernel, leaf, prefetch
 from glocal.join.postings import KEY, SERIAL, TIME
 
-FIRST_BLOCK, LARGEST_BLOCK = 256, 4096
+CACHE_LINE_BYTES = 64
 Found = list[tuple[int, int, int, int]]  # the earlier row, the later row, the strength, the partner's number from 1
 
 
@@ -44,6 +44,14 @@ def _heads(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for n in range(len(rows)):
         keys[n], stamps[n] = rows[n, KEY], np.int64(rows[n, SERIAL]) << 32 | np.int64(rows[n, TIME])
     return keys, stamps
+
+
+@leaf
+def fetch_row(rows: np.ndarray, row: int) -> None:
+    """A bucket's rows lie all over their group, so each is asked for some time before it is read."""
+    first = row * rows.strides[0]
+    for byte in range(first, first + rows.strides[0] + CACHE_LINE_BYTES - 1, CACHE_LINE_BYTES):
+        prefetch(rows, np.uint64(byte))
 
 
 @kernel

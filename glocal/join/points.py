@@ -7,8 +7,8 @@ inverted list counts the shared words of all pairs in far less than a step per p
 import numpy as np
 
 from glocal.compiled import int64, kernel, leaf
-from glocal.join.evidence import evidence, unpack, workspace
-from glocal.join.partners import FIRST_BLOCK, LARGEST_BLOCK, Found, as_rows, block_end, eligible_counts, next_bucket
+from glocal.join.evidence import evidence, may_be_twins, unpack, workspace
+from glocal.join.partners import Found, as_rows, block_end, eligible_counts, fetch_row, next_bucket
 from glocal.join.postings import (
     ANCHOR_BYTE,
     COUNTS,
@@ -24,7 +24,10 @@ from glocal.join.postings import (
 from glocal.zgrid.partition import KEY_DEPTH
 
 PLACE_BITS = 5  # the octant (3), near or far, and flipped as the anchor is or not
-MANY_WORDS = 7
+ROWS_AHEAD = 4
+MANY_WORDS = 7  # fewer shared words are mostly chance
+MIN_TWINS = 2  # of those few, the ones that must look like twins for the geometry to be worth checking
+FIRST_BLOCK, LARGEST_BLOCK = 256, 1024  # members; the lists of the largest stay in a core's own cache
 TOO_NEAR = 5  # squared steps within which a point has no direction to speak of
 _FAR = (50 * 2 ** (0.875 * np.arange(8))).astype(np.int32)  # squared steps, by the anchor's scale
 # The most links from one keyframe to one video, by its anchor. A fixed one matches every moment of a studio.
@@ -39,20 +42,23 @@ def join_points(
     found = [(0, 0, 0, 0)][:0]
     halves, work = rows.view(np.uint16), workspace()
     table = np.zeros(1 << (join.word_depth + PLACE_BITS), np.int32)
-    compared = 0
+    marks, compared = np.zeros(len(table), np.uint8), 0
     start, stop = next_bucket(keys, 0)
     while start < stop:
         members = order[start:stop]
         eligible = eligible_counts(rows, members, roles, NEW, join.within_gap_ms)
         start, stop = next_bucket(keys, stop)
+        for row in order[start : min(stop, start + ROWS_AHEAD)]:
+            fetch_row(rows, row)
         if not eligible.any():
             continue
-        words, sizes = anchored_words(rows, halves, members, join, table)
+        words, points, sizes = anchored_words(rows, halves, members, join, marks)
         first, size = 0, FIRST_BLOCK
         while first < eligible.max():
             last = block_end(rows, members, first, size)
             compared += np.minimum(np.maximum(eligible - first, 0), last - first).sum()
             pairs = dice_pairs(words, sizes, eligible, first, last, join.min_dice, table)
+            _drop_chance(rows, halves, members, words, points, sizes, pairs, join, marks)
             _link_pairs(rows, halves, members, pairs, eligible.max() > last or first > 0, join, partners, work, found)
             for j in range(first, len(members)):
                 if partners[members[j]] > join.max_partners:
@@ -63,20 +69,30 @@ def join_points(
 
 @kernel
 def anchored_words(
-    rows: np.ndarray, halves: np.ndarray, members: np.ndarray, join: Join, table: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each member's distinct words, and how many they are. `table` is all zeros, before and after."""
-    words, sizes = np.empty((len(members), join.points), np.int32), np.zeros(len(members), np.int32)
+    rows: np.ndarray, halves: np.ndarray, members: np.ndarray, join: Join, marks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each member's distinct words, the first point to have each, and their number. `marks` is left all zeros."""
+    words, points = np.empty((len(members), join.points), np.int32), np.empty((len(members), join.points), np.uint8)
+    sizes = np.zeros(len(members), np.int32)
     for m, row in enumerate(members):
+        fetch_row(rows, members[min(m + ROWS_AHEAD, len(members) - 1)])
         counts = rows[row, COUNTS]
         cells, places = rows[row, HEAD : HEAD + count_of(counts, POINTS_BYTE)], halves[row, 2 * (HEAD + join.points) :]
-        sizes[m] = _words_from(count_of(counts, ANCHOR_BYTE), cells, places, join.word_depth, table, words[m])
-    return words, sizes
+        sizes[m] = _words_from(
+            count_of(counts, ANCHOR_BYTE), cells, places, join.word_depth, marks, words[m], points[m]
+        )
+    return words, points, sizes
 
 
 @leaf
 def _words_from(
-    anchor: int, cells: np.ndarray, places: np.ndarray, depth: int, table: np.ndarray, words: np.ndarray
+    anchor: int,
+    cells: np.ndarray,
+    places: np.ndarray,
+    depth: int,
+    marks: np.ndarray,
+    words: np.ndarray,
+    points: np.ndarray,
 ) -> int:
     x0, y0, scale, flip = unpack(places[anchor])
     far, facing, shift = _FAR[scale], np.int32(1 - 2 * flip), np.uint32(KEY_DEPTH - depth & 31)
@@ -90,11 +106,11 @@ def _words_from(
     size = 0
     for p in range(len(cells)):
         word = words[p]
-        if word >= 0 and not table[np.uint32(word)]:
-            words[size], table[np.uint32(word)] = word, 1
+        if word >= 0 and not marks[np.uint32(word)]:
+            words[np.uint32(size)], points[np.uint32(size)], marks[np.uint32(word)] = word, p, 1
             size += 1
     for p in range(size):
-        table[np.uint32(words[p])] = 0
+        marks[np.uint32(words[p])] = 0
     return size
 
 
@@ -114,7 +130,8 @@ def dice_pairs(
     """
     pairs = [(0, 0, 0)][:0]
     entries = np.empty((sizes[first:last].sum() + 1, 2), np.int32)  # a member, and the word's entry before this one
-    shared, touched = np.zeros(last - first, np.uint8), np.empty(last - first + 1, np.int32)
+    shared, alike = np.zeros(last - first, np.uint8), np.empty(last - first + 1, np.int32)
+    smallest = sizes[first:last].min()
     chains = np.empty(words.shape[1] + 1, np.int32)
     listed, used = first, 1
     for j in range(first + 1, len(words)):
@@ -127,7 +144,7 @@ def dice_pairs(
                 used += 1
             listed += 1
         # All of the words' lists advance together, without a branch that hangs on their contents.
-        live = count = 0
+        live, count, least = 0, 0, np.uint8(min_dice * (sizes[j] + smallest) / 2 - 1e-9)
         for p in range(sizes[j]):
             chains[live] = table[np.uint32(words[j, p])]
             live += chains[live] != 0
@@ -136,21 +153,64 @@ def dice_pairs(
             for c in range(live):
                 entry = np.uint32(chains[c])
                 member = np.uint32(entries[entry, 0])
-                touched[count] = member
-                count += shared[member] == 0
+                alike[count] = member
+                count += shared[member] == least
                 shared[member] += 1
                 chains[advanced] = entries[entry, 1]
                 advanced += chains[advanced] != 0
             live = advanced
         for t in range(count):
-            member = np.uint32(touched[t])
+            member = np.uint32(alike[t])
             if 2 * shared[member] > min_dice * (sizes[j] + sizes[first + member]):
                 pairs.append((j, first + int64(member), int64(shared[member])))
-            shared[member] = 0
+        shared[: listed - first] = 0
     for m in range(first, listed):
         for p in range(sizes[m]):
             table[np.uint32(words[m, p])] = 0
     return pairs
+
+
+@kernel
+def _drop_chance(
+    rows: np.ndarray,
+    halves: np.ndarray,
+    members: np.ndarray,
+    words: np.ndarray,
+    points: np.ndarray,
+    sizes: np.ndarray,
+    pairs: list[tuple[int, int, int]],
+    join: Join,
+    marks: np.ndarray,
+) -> None:
+    """Remove the pairs whose few shared words are not of twins, at a tenth of the cost of their whole geometry."""
+    common, places_at = np.empty(join.points + 1, np.uint32), 2 * (HEAD + join.points)
+    kept = stop = 0
+    while stop < len(pairs):
+        j = pairs[stop][0]
+        b = members[j]
+        b_anchor = halves[b, places_at + count_of(rows[b, COUNTS], ANCHOR_BYTE)]
+        for w in range(sizes[j]):
+            marks[np.uint32(words[j, w])] = points[j, w] + 1
+        while stop < len(pairs) and pairs[stop][0] == j:
+            _, i, shared = pairs[stop]
+            twins, a = MIN_TWINS, members[i]
+            if shared < MANY_WORDS:
+                twins, count = 0, np.uint32(0)
+                for w in range(np.uint32(sizes[i])):
+                    common[count] = w
+                    count += np.uint32(marks[np.uint32(words[np.uint32(i), w])] != 0)
+                a_anchor = halves[a, places_at + count_of(rows[a, COUNTS], ANCHOR_BYTE)]
+                for n in range(count):
+                    p, q = int64(points[i, common[n]]), marks[np.uint32(words[i, common[n]])] - 1
+                    a_cell, a_place = rows[a, HEAD + p], halves[a, places_at + p]
+                    twins += may_be_twins(
+                        a_cell, a_place, a_anchor, rows[b, HEAD + q], halves[b, places_at + q], b_anchor
+                    )
+            pairs[kept] = pairs[stop]
+            kept, stop = kept + (twins >= MIN_TWINS), stop + 1
+        for w in range(sizes[j]):
+            marks[np.uint32(words[j, w])] = 0
+    del pairs[kept:]
 
 
 @kernel

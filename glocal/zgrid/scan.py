@@ -13,7 +13,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.cpython.unsafe import numbers
 
-from glocal.compiled import kernel
+from glocal.compiled import kernel, prefetch
 from glocal.zgrid.shard import PLANE_BYTES, TILE_ROWS
 
 ROW_BITS = 42  # a neighbour is its squared distance << ROW_BITS | its row, so that neighbours sort by distance
@@ -48,18 +48,6 @@ def _lanes(builder: Any, vector: Any, picks: list[int]) -> Any:
 
 def _in_every_lane(builder: Any, value: Any) -> Any:
     return _lanes(builder, builder.insert_element(ir.Constant(_LANES, None), value, _I32(0)), [0] * TILE_ROWS)
-
-
-@intrinsic
-def _prefetch(typing_context: Any, array: Any, byte: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, arguments[0], arguments[1], _I8)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
-        prefetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(prefetch, [address, _I32(0), _I32(3), _I32(1)])  # to read, into every cache, data
-        return context.get_dummy_value()
-
-    return types.void(array, types.uint64), generate
 
 
 def _add_products(context: Any, builder: Any, total: Any, unsigned: Any, signed: Any) -> Any:
@@ -132,7 +120,7 @@ def _list_visits(offsets: np.ndarray, first_cell: int, probes: np.ndarray, visit
     count, one, four, half, rows = np.uint64(0), np.uint64(1), np.uint64(4), np.uint64(32), np.uint64(TILE_ROWS)
     for number, probe in enumerate(probes):
         coming = (probes[min(number + PROBES_AHEAD, len(probes) - 1)] >> half) - np.uint64(first_cell)
-        _prefetch(offsets, coming * np.uint64(offsets.itemsize))
+        prefetch(offsets, coming * np.uint64(offsets.itemsize))
         cell, query = (probe >> half) - np.uint64(first_cell), probe & np.uint64(0xFFFFFFFF)
         start, stop = np.uint64(offsets[cell]), np.uint64(offsets[cell + one])
         tiles = ((stop + rows - one) // rows - start // rows) * np.uint64(stop > start)
@@ -187,7 +175,7 @@ def scan_cells(
             for slot in range(min(RUN, total - first)):
                 coming = (visits[np.uint64(first + slot + VISITS_AHEAD)] >> half) * np.uint64(len(planes) * PLANE_BYTES)
                 for plane in range(len(planes)):
-                    _prefetch(tiles, coming + np.uint64(plane * PLANE_BYTES))
+                    prefetch(tiles, coming + np.uint64(plane * PLANE_BYTES))
                 visit = visits[np.uint64(first + slot)]
                 query = visit >> np.uint64(8) & query_mask
                 within = _rows_within(tiles, visit >> half, queries, query, planes, limits[query], distances, slot)
@@ -254,6 +242,6 @@ def collect(neighbours: np.ndarray, counts: np.ndarray, kept: int, first_rows: n
 def gather(points: np.ndarray, rows: np.ndarray, gathered: np.ndarray) -> None:
     """`gathered[:] = points[rows]`, which is quicker than NumPy's because it asks for the rows early."""
     for number in range(len(rows)):
-        _prefetch(points, np.uint64(rows[min(number + ROWS_AHEAD, len(rows) - 1)] * points.strides[0]))
+        prefetch(points, np.uint64(rows[min(number + ROWS_AHEAD, len(rows) - 1)] * points.strides[0]))
         for column in range(points.shape[1]):
             gathered[number, column] = points[rows[number], column]

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glocal.join.buckets import REPRESENTATIVES, gather, join_buckets
-from glocal.join.partners import FIRST_BLOCK, LARGEST_BLOCK
+from glocal.join.bits import LARGEST_BLOCK
+from glocal.join.points import FIRST_BLOCK
 from glocal.join.postings import IGNORED, NEW, OLD, mark_buckets
 from tests.join.brute import bit_links, point_links
 from tests.join.making import all_new, archive, edited, join_of, joined, pairs, picture, postings, shown, signatures_of

@@ -23,7 +23,7 @@ seeds = st.integers(0, 10**6)
 def test_dice_pairs_equal_set_arithmetic_on_the_anchored_words(seed, depth, min_dice, first, size):
     keyframes, join = archive(seed, videos=8, keyframes=1, pictures=2), join_of("robust", word_depth=depth)
     rows, table = postings(keyframes, join), np.zeros(1 << depth + PLACE_BITS, np.int32)
-    words, sizes = anchored_words(rows, rows.view(np.uint16), np.arange(len(rows)), join, table)
+    words, _, sizes = anchored_words(rows, rows.view(np.uint16), np.arange(len(rows)), join, table)
     sets = [set(own[:count].tolist()) for own, count in zip(words, sizes, strict=True)]
     for row, own, count in zip(rows.tolist(), sets, sizes, strict=True):
         keyframe = keyframes[row[SERIAL]]
