@@ -115,12 +115,13 @@ def test_a_damaged_video_is_read_past_the_damage(bench, container):
 
 def test_a_capture_that_gains_a_track_is_read_to_its_end(bench):
     write(bench.archive / "silent", "mpegts", film()[:100])
-    write_sound(bench.archive / "dubbed", "mpegts", "aac", pictures=film()[100:])
+    dubbing = ["-f", "lavfi", "-t", "4", "-i", "anullsrc", "-c:v", "copy", "-f", "mpegts", "dubbed"]
+    subprocess.run(["ffmpeg", "-v", "error", "-i", "silent", *dubbing], cwd=bench.archive, check=True)
     padding = (b"\x47\x1f\xff\x10" + b"\xff" * 184) * 30_000  # more than is probed at the opening
     parts = [(bench.archive / name).read_bytes() for name in ("silent", "dubbed", "silent")]
     (bench.archive / "a.ts").write_bytes(padding.join(parts))
     row = bench.extract("a.ts")["a.ts"]
-    assert (row["state"], row["duration_ms"]) == ("ok", pytest.approx(10_000, abs=100))
+    assert (row["state"], row["duration_ms"]) == ("ok", pytest.approx(12_000, abs=100))
 
 
 def test_a_multiplex_says_that_only_one_programme_is_read(bench):
