@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DEV := .venv/.dev
 READY := .venv/.prepared
 TOOLS := .venv/tools/bin/weed
 # What a compiled kernel may call, or take a constant from.
@@ -15,20 +16,20 @@ demo: $(READY)
 	$(BIN)/glocal report demo/store --to demo/report
 	@echo "Open the report: $(CURDIR)/demo/report/index.html"
 
-test: $(READY)
+test: $(READY) $(DEV)
 	$(BIN)/pytest -m "not slow"
 
 # Also the tests that start a cluster, a server or many JVMs.
-test-all: $(READY) $(TOOLS)
+test-all: $(READY) $(DEV) $(TOOLS)
 	$(BIN)/pytest
 
-check: .venv/.installed
+check: $(DEV)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-setup: $(READY)
+setup: $(READY) $(DEV)
 
 # An S3 server and Compose, for the tests in tests/deploy.
 $(TOOLS): | .venv/.installed
@@ -41,8 +42,13 @@ $(READY): .venv/.installed $(ALGORITHMS)
 	$(BIN)/glocal prepare
 	@touch $@
 
+$(DEV): .venv/.installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@
+
 .venv/.installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Glocal needs Python 3.11 or later: try make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	@echo "Installing Spark and the other libraries, which takes a few minutes, once."
+	$(BIN)/pip install --quiet --editable .
 	@touch $@

@@ -8,11 +8,12 @@ import numpy as np
 from glocal.align.judge import Margin
 from glocal.align.overlays import matching_points
 from glocal.align.view import View
-from glocal.align.window import SHOWN, Agreement, Lens, Line, Window, look
+from glocal.align.window import ABSENT, SHOWN, Agreement, Lens, Line, Window, look
 from glocal.compiled import kernel
 from glocal.footage import Footage
 
 LOOK_MS = 3_000  # on each side of the seed
+BEYOND_ENDS_MS = 400  # of a video, where a look stops: in a short clip, most of one would be spent on nothing
 SEED_REACH_MS = 300  # the pictures must agree this near the seed
 SPEED_STEP = 0.012  # one frame at the end of a look
 FAVOUR = 0.03  # another speed must agree better by this share
@@ -39,12 +40,19 @@ class Sighting:
     matching: np.ndarray  # by point
     margin: Margin
 
+    @property
+    def is_brief(self) -> bool:
+        """Whether the pictures part along this line, while both videos go on."""
+        return 2 * (self.run.stop - self.run.start) < np.count_nonzero(self.ticks.states.max(axis=0) < ABSENT)
+
 
 def sight(
     a: Footage, b: Footage, view: View, seed: Line, search: Search, span_ms: tuple[float, float] | None = None
 ) -> Sighting | None:
     """None where the pictures do not agree at the seed. `span_ms` of b is looked at, or LOOK_MS around the seed."""
     start_ms, end_ms = span_ms or (seed.b_ms - LOOK_MS, seed.b_ms + LOOK_MS)
+    start_ms, end_ms = max(start_ms, -BEYOND_ENDS_MS), min(end_ms, b.duration_ms + BEYOND_ENDS_MS)
+    search = search._replace(reach_ms=min(search.reach_ms, max(seed.a_ms, a.duration_ms - seed.a_ms)))
     furthest_ms = max(seed.b_ms - start_ms, end_ms - seed.b_ms)
     step = SPEED_STEP * LOOK_MS / furthest_ms
     steps = np.arange(1, round(np.log(search.fastest) / step) + 1) * step
@@ -74,9 +82,13 @@ def sight(
 
 def _contrasts(a: Footage, b: Footage, view: View, seed: Line) -> tuple[float, float]:
     sides = zip((a, b), (seed.a_ms, seed.b_ms), view.taps, strict=True)
-    shown = (look(footage, np.array([time_ms]), taps)[0][view.inside > 0] for footage, time_ms, taps in sides)
-    a_contrast, b_contrast = (max(float(levels.std()), LEAST_CONTRAST) for levels in shown)
-    return a_contrast, b_contrast
+    a_levels, b_levels = (look(footage, np.array([time_ms]), taps)[0] for footage, time_ms, taps in sides)
+    return _contrast(a_levels, view.inside), _contrast(b_levels, view.inside)
+
+
+@kernel
+def _contrast(levels: np.ndarray, inside: np.ndarray) -> float:
+    return max(float(levels[:, 0][inside > 0].std()), LEAST_CONTRAST)
 
 
 @kernel

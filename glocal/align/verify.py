@@ -94,8 +94,7 @@ def verify(seed: Seed, thorough: bool) -> Claim | None:
     liveliness = best.margin.liveliness
     if thorough:
         faint = min(liveliness) < FAINT_LIVELINESS
-        brief = best.run.stop - best.run.start < len(best.window.times_ms) / 2
-        retimed = brief or abs(np.log(best.window.line.speed)) > 0.7 * np.log(NEAR.fastest)
+        retimed = best.is_brief or abs(np.log(best.window.line.speed)) > 0.7 * np.log(NEAR.fastest)
         trials = [(seed.line, WIDE), *[(seed.line, FAINT)] * faint, (seed.line, SHAKEN)]
         trials += [(seed.line._replace(speed=speed), RETIMED) for speed in OTHER_SPEEDS if retimed]
         for line, search in trials:

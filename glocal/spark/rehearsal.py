@@ -25,7 +25,7 @@ def rehearse(run: RunSettings, progress: Progress) -> None:
         for seed in (1, 2):
             write_video(archive / f"{seed}.mp4", chain(footage(seed, seed * OWN_S), footage(0, SHARED_S)))
         for profile in PROFILES:
-            with progress.stage("compile", f"the {profile} profile's kernels"):
+            with progress.stage("compile", f"the {profile} profile's kernels, which may take two minutes"):
                 settings = load_settings(profile, run=msgspec.to_builtins(run))
                 store = str(Path(scratch, profile))
                 mine(Request(archive=str(archive), store=store, settings=settings))
