@@ -5,7 +5,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 
@@ -23,7 +23,8 @@ from glocal.explorer.results import Results
 from glocal.paths import is_remote, unescape
 from glocal.store.reader import Store
 
-LIMITS = Limits(airings=60, links=200)
+# Of each family and video. A report that is short of pictures shows less of each, and so more of them.
+FULL, BRIEF = Limits(airings=60, links=200), Limits(airings=4, links=4)
 
 # Wraps the videos whose pictures are made, given their number.
 Progress = Callable[[Iterable[None], int], Iterable[None]]
@@ -36,23 +37,23 @@ class Report:
     left_out: dict[str, int]  # how many items of each list did not fit
 
 
+@dataclass
+class _Contents:
+    pictures: set[str]
+    held: dict[str, list[int]]  # each list's items
+    documents: dict[str, Row] = field(default_factory=dict)
+    is_whole: bool = False
+
+
 def write_report(store: Store, folder: Path, max_pictures: int, progress: Progress = lambda steps, _: steps) -> Report:
     _refuse_the_archive(store, folder)
     with replacing_report(folder) as staging:
         loaded = Loaded(store)
-        pictures = set(_pictures_in(loaded.overview))
-        held: dict[str, list[int]] = {name: [] for name in loaded.lists}
-        for name, item in _by_turns(loaded):
-            row, documents = loaded.lists[name].record(item), _documents(loaded.results, name, item)
-            graph = loaded.lists["graph"].record(item) if name == "families" else None
-            needed = set(_pictures_in([row, graph, documents])) - pictures
-            # An unreadable video has no picture, but it counts, so that the cap bounds the whole report.
-            if max(len(pictures) + len(needed), len(held[name]) + 1) > max_pictures:
-                break
-            pictures |= needed
-            held[name].append(item)
-            for document_name, document in documents.items():
-                _write_document(staging, document_name, document)
+        contents = _contents(loaded, FULL, max_pictures)
+        contents = contents if contents.is_whole else _contents(loaded, BRIEF, max_pictures)
+        pictures, held = contents.pictures, contents.held
+        for name, document in contents.documents.items():
+            _write_document(staging, name, document)
         held["graph"] = held["families"]
 
         for name, items in held.items():
@@ -64,6 +65,22 @@ def write_report(store: Store, folder: Path, max_pictures: int, progress: Progre
             shutil.copyfile(path, staging / name)
     left_out = {name: len(loaded.lists[name]) - len(items) for name, items in held.items() if name != "graph"}
     return Report(folder / "index.html", len(pictures), {name: count for name, count in left_out.items() if count})
+
+
+def _contents(loaded: Loaded, limits: Limits, max_pictures: int) -> _Contents:
+    contents = _Contents(set(_pictures_in(loaded.overview)), {name: [] for name in loaded.lists})
+    for name, item in _by_turns(loaded):
+        row, documents = loaded.lists[name].record(item), _documents(loaded.results, name, item, limits)
+        graph = loaded.lists["graph"].record(item) if name == "families" else None
+        needed = set(_pictures_in([row, graph, documents])) - contents.pictures
+        # An unreadable video has no picture, but it counts, so that the cap bounds the whole report.
+        if max(len(contents.pictures) + len(needed), len(contents.held[name]) + 1) > max_pictures:
+            return contents
+        contents.pictures |= needed
+        contents.held[name].append(item)
+        contents.documents |= documents
+    contents.is_whole = True
+    return contents
 
 
 def _refuse_the_archive(store: Store, folder: Path) -> None:
@@ -98,13 +115,13 @@ def _by_turns(loaded: Loaded) -> Iterator[tuple[str, int]]:
         yield from ((name, int(item)) for (name, _), item in zip(queues, turn, strict=True) if item is not None)
 
 
-def _documents(results: Results, name: str, item: int) -> dict[str, Row]:
+def _documents(results: Results, name: str, item: int, limits: Limits) -> dict[str, Row]:
     if name == "families":
         family = results.families.at(item)["family"]
-        return {f"families/{family}": family_document(results, family, LIMITS)}
+        return {f"families/{family}": family_document(results, family, limits)}
     if name == "videos":
         video_id = results.videos.at(item)["id"]
-        return {f"videos/{video_id}": video_document(results, video_id, LIMITS)}
+        return {f"videos/{video_id}": video_document(results, video_id, limits)}
     return {}
 
 
