@@ -16,6 +16,7 @@ from glocal.explorer.records import (
     pictured_video,
 )
 from glocal.explorer.results import Results, link_keys
+from glocal.graph.duplicates import is_safe_to_delete
 
 FILMSTRIP_PICTURES = 8
 MAX_RELATIVES = 12
@@ -104,7 +105,9 @@ def tally(airings: pa.Table, by: str) -> list[Row]:
 
 def duplicate_record(results: Results, duplicate: Row) -> Row:
     copy, best = (pictured_video(results.video(duplicate[name])) for name in ("video_id", "best_id"))
-    return {"copy": copy, "best": best, **{name: duplicate[name] for name in ("relation", "contained", "bytes")}}
+    safe = is_safe_to_delete(results.store.root, duplicate["relation"], copy["path"], best["path"])
+    facts = {name: duplicate[name] for name in ("relation", "contained", "bytes")}
+    return {"copy": copy, "best": best, "safe_to_delete": safe, **facts}
 
 
 def video_row(results: Results, video: Row) -> Row:

@@ -1,6 +1,5 @@
 """The exports of the graph's tables."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 
 import pyarrow as pa
@@ -10,7 +9,7 @@ from glocal.export.links import MAX_SORTED_BYTES
 from glocal.export.stretches import Column, Stretches, rounded, seconds
 from glocal.graph.annotations import store_annotations
 from glocal.graph.current import CurrentGraph
-from glocal.paths import is_remote, locate
+from glocal.graph.duplicates import is_safe_to_delete
 from glocal.store.reader import Store
 
 Columns = dict[str, Column]
@@ -83,9 +82,8 @@ def duplicates(store: Store) -> Pieces:
     def present(rows: pa.Table, videos: Stretches) -> Columns:
         sides = {"": rows["video_id"], "best_": rows["best_id"]}
         paths: list[pa.Array] = [videos.column("path", ids) for ids in sides.values()]
-        identical = pc.equal(rows["relation"], "identical").to_pylist()
-        pairs = zip(identical, *(side.to_pylist() for side in paths), strict=True)
-        safe = [same and _are_two_files(store.root, path, best) for same, path, best in pairs]
+        pairs = zip(*(column.to_pylist() for column in (rows["relation"], *paths)), strict=True)
+        safe = [is_safe_to_delete(store.root, *pair) for pair in pairs]
         columns = {"path": paths[0], "best_path": paths[1], "relation": rows["relation"]}
         columns |= {"safe_to_delete": pa.array(safe, pa.bool_()), **_plain(rows, ("contained", "bytes"))}
         for prefix, ids in sides.items():
@@ -134,14 +132,6 @@ def _plain(rows: pa.Table, names: Sequence[str]) -> Columns:
 def _stretch(rows: pa.Table, videos: Stretches, middle: Columns) -> Columns:
     stretch = [rows[name] for name in STRETCH]
     return {**videos.places(*stretch), **middle, **videos.source_times(*stretch)}
-
-
-def _are_two_files(root: str, path: str, best: str) -> bool:
-    """A catalogue may name a file and a symbolic link to it, and the best copy may have gone since it was mined."""
-    copy, kept = locate(root, path), locate(root, best)
-    if is_remote(copy) or is_remote(kept):
-        return copy != kept
-    return os.path.isfile(kept) and os.path.realpath(copy) != os.path.realpath(kept)
 
 
 def _tracks(tracks: Column, kind: str) -> Column:

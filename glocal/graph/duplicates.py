@@ -1,5 +1,7 @@
 """Videos whose every frame is also in another, and the copy to keep. This only reports."""
 
+import os
+
 import numpy as np
 import pyarrow as pa
 
@@ -9,6 +11,7 @@ from glocal.graph.panes import is_small
 from glocal.graph.records import CONTAINER, records
 from glocal.graph.spans import Spans, union
 from glocal.graph.task import Task
+from glocal.paths import is_remote, locate
 from glocal.store.graph_schemas import DUPLICATES
 
 RELATIONS = ("same picture", "identical")
@@ -51,6 +54,14 @@ def list_duplicates(task: Task, containers: Array) -> pa.Table:
         "bytes": videos.size[rows],
     }
     return table(DUPLICATES, columns)
+
+
+def is_safe_to_delete(root: str, relation: str, path: str, best: str) -> bool:
+    """A catalogue may name a file and a symbolic link to it, and the best copy may have gone since it was mined."""
+    copy, kept = locate(root, path), locate(root, best)
+    if relation != "identical" or is_remote(copy) or is_remote(kept):
+        return relation == "identical" and copy != kept
+    return os.path.isfile(kept) and os.path.realpath(copy) != os.path.realpath(kept)
 
 
 def _is_longer(task: Task, container: Array, video: Array) -> Array:

@@ -204,3 +204,11 @@ def test_a_port_in_use_is_a_clear_error(planted):
         result = CliRunner().invoke(main, ["serve", str(planted / "store"), "--port", str(taken.getsockname()[1])])
     assert result.exit_code == 1
     assert "--port" in result.output
+
+
+def test_a_copy_is_not_called_safe_to_delete_once_the_best_one_has_gone(client, planted, tmp_path):
+    assert client.get("/data/duplicates").json["rows"][0]["safe_to_delete"]
+    store = Store.open(planted / "store")
+    store.snapshot.root = str(tmp_path)
+    (row,) = create_app(store).test_client().get("/data/duplicates").json["rows"]
+    assert (row["relation"], row["safe_to_delete"]) == ("identical", False)

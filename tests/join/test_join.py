@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glocal.join.buckets import REPRESENTATIVES, gather, join_buckets
 from glocal.join.bits import LARGEST_BLOCK
+from glocal.join.buckets import REPRESENTATIVES, gather, join_buckets
 from glocal.join.points import FIRST_BLOCK
 from glocal.join.postings import IGNORED, NEW, OLD, mark_buckets
 from tests.join.brute import bit_links, point_links

@@ -109,7 +109,7 @@ function overviewView() {
         "#/duplicates",
         "Duplicates",
         totals.duplicates ? bytes(totals.duplicate_bytes) : "None",
-        totals.duplicates ? `${bytes(totals.identical_bytes)} safe to delete` : "no video lies wholly in another",
+        totals.duplicates ? `${bytes(totals.identical_bytes)} in identical files` : "no video lies wholly in another",
       ),
     ),
     totals.families === 0 && h("p.empty.panel", "No footage occurs twice in this archive."),

@@ -51,9 +51,12 @@ function duplicatesTable(duplicates) {
     h(".muted.small", `${duration(video.duration_ms)} · ${pictureFormat(video)} · ${bytes(video.size)}`),
     h(".muted.small", tracks(video)),
   ];
-  const relation = ({ relation, contained }) =>
+  const relation = ({ relation, contained, safe_to_delete }) =>
     relation === "identical"
-      ? [badge("Identical", KIND_COLOURS.duplicate), h(".muted.small", "safe to delete")]
+      ? [
+          badge("Identical", KIND_COLOURS.duplicate),
+          h(".muted.small", safe_to_delete ? "safe to delete" : "keep it: the best copy is gone, or is the same file"),
+        ]
       : [
           badge("Same picture", "#b07400"),
           h(".muted.small", contained ? "a part of the best copy" : "check the tracks"),
