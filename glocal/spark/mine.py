@@ -58,7 +58,7 @@ def mine(request: Request, progress: Progress | None = None, spark: "SparkSessio
         previous = Store(writer.files, writer.manifest.results) if writer.manifest.results else None
         work = resume(writer, settings, listing.root if listing else "", reextract=request.reextract, say=progress.say)
         work.snapshot.where = where
-        get_spark = cache(lambda: _start_spark(request, work, listing, spark, stack))
+        get_spark = cache(lambda: _start_spark(request, work, listing, spark, stack, progress))
         try:
             if listing:
                 _extract(get_spark, work, listing, request.prune, progress)
@@ -138,16 +138,24 @@ def _settings(request: Request, kept: Snapshot | None) -> Settings:
 
 
 def _start_spark(
-    request: Request, work: Work, listing: Listing | None, given: "SparkSession | None", stack: ExitStack
+    request: Request,
+    work: Work,
+    listing: Listing | None,
+    given: "SparkSession | None",
+    stack: ExitStack,
+    progress: Progress,
 ) -> "SparkSession":
-    from glocal.spark.session import prepare_session, spark_session
+    from glocal.spark.session import lack_of_executors, prepare_session, spark_session
 
     if given:
         return prepare_session(given, work.settings.run)
     size = sum(entry.size for entry in listing.entries) if listing else 0
     keyframes = sum(row["keyframes"] or 0 for row in work.rows.values())
     small = size < SMALL_ARCHIVE_BYTES and keyframes < SMALL_STORE_KEYFRAMES
-    return stack.enter_context(spark_session(work.settings.run, request.master, small=small))
+    spark = stack.enter_context(spark_session(work.settings.run, request.master, small=small))
+    if lack := lack_of_executors(spark):
+        progress.say(lack)
+    return spark
 
 
 def _extract(get_spark: GetSpark, work: Work, listing: Listing, prune: bool, progress: Progress) -> None:

@@ -32,6 +32,7 @@ SMALL_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:ReservedCodeCac
 LARGE_JVM = ("-XX:+UseParallelGC",)
 COLLECTOR = re.compile(r"-XX:\+Use\w+GC\b")
 JAVA_OPTION_VARIABLES = ("JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "PYSPARK_SUBMIT_ARGS")
+EXECUTOR_SIZE = ("spark.executor.cores", "spark.executor.memory")
 CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
 
 # Spark gives each core a task, so a library that starts a thread per core in each task only fights itself.
@@ -113,6 +114,15 @@ def prepare_session(spark: SparkSession, settings: RunSettings | None = None) ->
         if loader.getResource("org/graphframes/GraphFrame.class") is None:
             raise GlocalError("the jars in the setting run.jars do not hold GraphFrames")
     return spark
+
+
+def lack_of_executors(spark: SparkSession) -> str | None:
+    """Spark waits for ever for an executor that no worker has room for, and says so only in its own log."""
+    context = spark.sparkContext
+    if _is_local(str(context.master)) or context._jsc.sc().getExecutorMemoryStatus().size() > 1:  # one is the driver
+        return None
+    sizes = (f"{key} = {value}" for key in EXECUTOR_SIZE if (value := context.getConf().get(key)))
+    return f"No executor has joined yet. The run waits for a worker with room for one ({', '.join(sizes) or 'any'})."
 
 
 def _is_local(master: str) -> bool:
