@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from glocal.extraction.reading import is_named_as_picture
 from glocal.footage import MAX_DURATION_MS
 from glocal.settings.method import ExtractSettings
 from glocal.video.blank import is_blank
-from glocal.video.container import NotVideo, UnknownFormat, UnreadableVideo
+from glocal.video.container import UnreadableVideo
 from glocal.video.decode import Video
 from glocal.video.keyframes import PictureAt, mark_keyframes
 from glocal.video.playback import Source
@@ -44,8 +43,8 @@ def visit(location: str, seed: tuple[int, int], number: int, settings: ExtractSe
     except OSError as error:
         return Stretch(failure=f"it could not be read: {error.strerror or error}")
     except UnreadableVideo as error:
-        is_sidecar = isinstance(error, UnknownFormat) and not is_named_as_picture(location)
-        return Stretch(failure=None if is_sidecar or isinstance(error, NotVideo) else str(error))
+        state, reason = error.verdict_on(location)
+        return Stretch(failure=reason if state == "failed" else None)
     except Exception as error:  # whatever one odd file sets off, the others are still read
         return Stretch(failure=f"an unexpected error: {error!r}")
 

@@ -1,6 +1,5 @@
 """Reading one file, or one chunk of it, and judging its state. This is what runs in the decoding process."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import IO, cast
@@ -14,7 +13,7 @@ from glocal.features.blocks import LEAD_MS, describe_blocks
 from glocal.footage import BLOCK_MS, MAX_DURATION_MS, Frame
 from glocal.paths import open_file, size_and_time
 from glocal.store.records import CodedBlock
-from glocal.video.container import NotVideo, UnknownFormat, UnreadableVideo
+from glocal.video.container import UnreadableVideo
 from glocal.video.decode import Video
 from glocal.video.landmark import Landmark
 
@@ -23,18 +22,7 @@ MIN_CHUNKS_TO_SPLIT = 1.5
 FRAMES_PER_REPORT = 8
 MAX_READINGS = 16  # a demuxer that has read a file this many times over is going round in circles
 
-# An unreadable file with one of these suffixes has failed. Any other is taken for a sidecar.
-PICTURE_SUFFIX = re.compile(
-    r"\.(3g[2p]|h?26[45]|asf|avi|divx|dv|f[4l]v|gif|gxf|hevc|jpe?g|m[124k]v|m2?ts|m2t|mov|mp4|mpe?g|mxf|ogv|png|qt"
-    r"|rm(vb)?|tiff?|ts|vob|web[mp]|w[mt]v)$",
-    re.IGNORECASE,
-)
 CHANGED = "it changed while it was read, so it may still be being written"
-
-
-def is_named_as_picture(path: str) -> bool:
-    is_resource_fork = path.rpartition("/")[2].startswith("._")  # macOS leaves one beside each file that it copies
-    return PICTURE_SUFFIX.search(path) is not None and not is_resource_fork
 
 
 def _first_block_from(landmark: Landmark) -> int:
@@ -88,12 +76,8 @@ class Reading:
             with Video(file if job.chunk else cast(IO[bytes], hashed)) as video:
                 chunks = self._survey(video) if job.may_split and not job.chunk else []
                 result = Result(job, "ok", chunks=chunks) if chunks else self._extract(job, video)
-        except NotVideo as error:
-            return Result(job, "skipped", str(error))
         except UnreadableVideo as error:
-            if isinstance(error, UnknownFormat) and not is_named_as_picture(job.path):
-                return Result(job, "skipped", "not a video or an image")
-            return Result(job, "failed", str(error))
+            return Result(job, *error.verdict_on(job.path))
         if not job.chunk:
             result.columns |= video.facts.columns() | {"fingerprint": hashed.fingerprint()}
         return result

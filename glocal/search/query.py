@@ -8,12 +8,13 @@ from multiprocessing.pool import AsyncResult, ThreadPool
 
 from glocal.align.matches import Match
 from glocal.archive.listing import list_archive
-from glocal.errors import GlocalError, UsageError
+from glocal.errors import UsageError
 from glocal.features.blocks import describe_blocks
 from glocal.footage import BLOCK_MS, Footage, Keyframes, MemoryFootage
 from glocal.paths import escape, is_remote, locate
 from glocal.search.archive import BATCH_POINTS, Archive, Video
 from glocal.store.reader import Store
+from glocal.video.container import UnreadableVideo
 from glocal.video.decode import Video as OpenVideo
 
 BATCH_CLIPS = 256
@@ -79,10 +80,13 @@ def read_clip(file: ClipFile, store: Store) -> Clip:
             for block in describe_blocks(video.frames(), store.settings.extract, store.model):
                 footage.add(block)
             shortfall = video.shortfall()
-            state = {"state": "partial" if shortfall else "ok", "reason": shortfall, "duration_ms": footage.duration_ms}
-            return Clip({"path": file.name, **video.facts.columns(), **state}, footage)
-    except (GlocalError, OSError) as error:
-        return Clip({"path": file.name, "state": "failed", "reason": getattr(error, "strerror", None) or str(error)})
+            read = {"state": "partial" if shortfall else "ok", "reason": shortfall, "duration_ms": footage.duration_ms}
+            return Clip({"path": file.name, **video.facts.columns(), **read}, footage)
+    except UnreadableVideo as error:
+        state, reason = error.verdict_on(file.path)
+    except OSError as error:
+        state, reason = "failed", error.strerror or str(error)
+    return Clip({"path": file.name, "state": state, "reason": reason})
 
 
 def read_clips(files: Sequence[ClipFile], store: Store) -> Iterator[Clip]:

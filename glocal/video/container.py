@@ -1,6 +1,7 @@
 """Opening a file or a stream so that it can reach nothing else, and choosing its video track."""
 
 import errno
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO, Any
@@ -27,19 +28,37 @@ _FILE_FORMATS = ",".join(sorted(av.formats_available - _REFUSED_FORMATS))
 _STREAM_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,srtp,rtmp,rtmps,crypto"
 _TLS_SCHEMES = ("https:", "rtmps:", "rtsps:")
 _OPTIONS = {"merge_pmt_versions": "1"}  # follow a broadcast's picture when it moves to another PID
+# An unreadable file with one of these suffixes has failed. Any other is taken for a sidecar.
+_PICTURE_SUFFIX = re.compile(
+    r"\.(3g[2p]|h?26[45]|asf|avi|divx|dv|f[4l]v|gif|gxf|hevc|jpe?g|m[124k]v|m2?ts|m2t|mov|mp4|mpe?g|mxf|ogv|png|qt"
+    r"|rm(vb)?|tiff?|ts|vob|web[mp]|w[mt]v)$",
+    re.IGNORECASE,
+)
 _NOT_THE_PICTURE = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.dependent
 
 
 class UnreadableVideo(GlocalError):
     """No frame can be had from this input. The message says why."""
 
+    def verdict_on(self, path: str) -> tuple[str, str]:
+        """The state and the reason of the file that gave this error."""
+        return "failed", str(self)
+
 
 class UnknownFormat(UnreadableVideo):
     """The input is in no known format, or its header is damaged."""
 
+    def verdict_on(self, path: str) -> tuple[str, str]:
+        is_resource_fork = path.rpartition("/")[2].startswith("._")  # macOS leaves one beside each file that it copies
+        is_sidecar = is_resource_fork or not _PICTURE_SUFFIX.search(path)
+        return ("skipped", "not a video or an image") if is_sidecar else super().verdict_on(path)
+
 
 class NotVideo(UnreadableVideo):
     """The input is sound, but it is something other than a video or an image."""
+
+    def verdict_on(self, path: str) -> tuple[str, str]:
+        return "skipped", str(self)
 
 
 class _Nameless:

@@ -25,7 +25,7 @@ def test_spark_knows_every_setting():
     constants = b""
     for module in ("core", "catalyst", "yarn", "kubernetes"):
         with zipfile.ZipFile(next(Path(pyspark.__file__).with_name("jars").glob(f"spark-{module}_*.jar"))) as jar:
-            constants += b"".join(jar.read(name) for name in jar.namelist() if "conf" in name.lower())
+            constants += b"".join(map(jar.read, filter(re.compile("(?i)conf|yarn/Client").search, jar.namelist())))
     texts = [path.read_text() for path in (*PROJECT.glob("conf/spark/*.conf"), NIGHTLY, COMPOSE)]
     keys = {key for text in texts for key in re.findall(r"(?:^|--conf.|-D)(spark\.[\w.]+)", text, re.MULTILINE)}
     keys = {re.sub(r"\.([A-Z_]+|serviceAccountName)$", "", key) for key in keys}  # Spark adds these to a prefix
