@@ -12,6 +12,7 @@ from rich.console import Console
 from glocal.progress import Advance, Progress
 
 LOG_INTERVAL_S = 60
+MIN_TELLING_SHARE = 0.02  # less may be one small file that ended beside a large one
 
 
 class ShownProgress(Progress):
@@ -60,6 +61,6 @@ class ShownProgress(Progress):
 
 def _left(started: float, share: float) -> str:
     """At the stage's mean pace so far: tasks end too unevenly for the recent pace to mean much."""
-    if not 0 < share < 1:
+    if not MIN_TELLING_SHARE <= share < 1:
         return ""
     return f"about {timedelta(seconds=round((time.monotonic() - started) * (1 - share) / share))} left"
