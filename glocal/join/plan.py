@@ -21,7 +21,7 @@ class Costs:
     depth: int  # of the sentences, or of the words that they are made of, at which the collisions were counted
     collisions: float  # per pair of unrelated keyframes
     per_level: float  # the share of them that each further level leaves
-    comparison_ns: float
+    comparison_ns: float  # with its share of assembling the links that chance gives
     shuffle_s_per_gb: float  # core seconds to explode, move and sort the postings
     read_s_per_gb: float  # to read the signatures, once in each pass
     keyframe_us: float  # to assemble and to build the graph
@@ -30,8 +30,8 @@ class Costs:
 
 
 COSTS = {
-    "points": Costs(26, 2.8e-4, 0.68, 10.0, 8.8, 1.2, 38.0, 24.8, 5_600),
-    "bits": Costs(9, 7.8e-3, 0.29, 0.6, 13.0, 2.0, 9.0, 14.0, 4_400),
+    "points": Costs(26, 2.8e-4, 0.68, 23.0, 8.8, 1.2, 26.0, 24.8, 5_600),
+    "bits": Costs(9, 7.8e-3, 0.29, 1.2, 13.0, 2.0, 3.0, 14.0, 4_400),
 }
 
 
