@@ -58,9 +58,11 @@ def list_duplicates(task: Task, containers: Array) -> pa.Table:
 
 def is_safe_to_delete(root: str, relation: str, path: str, best: str) -> bool:
     """A catalogue may name a file and a symbolic link to it, and the best copy may have gone since it was mined."""
+    if relation != "identical":
+        return False
     copy, kept = locate(root, path), locate(root, best)
-    if relation != "identical" or is_remote(copy) or is_remote(kept):
-        return relation == "identical" and copy != kept
+    if is_remote(copy) or is_remote(kept):
+        return copy != kept
     return os.path.isfile(kept) and os.path.realpath(copy) != os.path.realpath(kept)
 
 

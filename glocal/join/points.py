@@ -182,7 +182,7 @@ def _drop_chance(
     join: Join,
     marks: np.ndarray,
 ) -> None:
-    """Remove the pairs whose few shared words are not of twins, at a tenth of the cost of their whole geometry."""
+    """Remove the pairs whose few shared words are not of twins. That costs far less than their whole geometry."""
     common, places_at = np.empty(join.points + 1, np.uint32), 2 * (HEAD + join.points)
     kept = stop = 0
     while stop < len(pairs):

@@ -90,7 +90,7 @@ def read_clip(file: ClipFile, store: Store) -> Clip:
 
 
 def read_clips(files: Sequence[ClipFile], store: Store) -> Iterator[Clip]:
-    """In their order, on all cores. Only a few are read ahead, since each is held in memory."""
+    """In their order, on several cores. Only a few are read ahead, since each is held in memory."""
     threads = min(os.cpu_count() or 1, MAX_READERS)
     with ThreadPool(threads) as pool:
         ahead: deque[AsyncResult[Clip]] = deque()
