@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glocal.align.signals import correlate, remove_shift, squash
+from glocal.align.signals import products, remove_shift, squash
 from glocal.compiled import kernel
 
 BEAT_MS = 160  # frames are averaged over this time, which hides dropped and repeated ones
@@ -72,15 +72,15 @@ def _liveliness(beats: np.ndarray, weights: np.ndarray) -> float:
 
 
 @kernel
-def _widest_range(beats: np.ndarray, weights: np.ndarray) -> float:
-    widest = 0.0
-    for p in range(len(beats)):
-        widest = max(widest, weights[p] * (beats[p].max() - beats[p].min()))
-    return widest
+def _moves(beats: np.ndarray, weights: np.ndarray) -> bool:
+    for p in range(len(beats)):  # noqa: SIM110 (Numba has no generator expressions)
+        if weights[p] * (beats[p].max() - beats[p].min()) >= LEAST_RANGE:
+            return True
+    return False
 
 
 @kernel
-def _agreement(products: np.ndarray, sizes: np.ndarray, quiet: bool) -> float:
+def _agreement(alike: np.ndarray, sizes: np.ndarray, quiet: bool) -> float:
     """The mean over the three signals of their correlation, where each beat has a say by how much happens in it."""
     larger, smaller = np.maximum(sizes[0], sizes[1]), np.minimum(sizes[0], sizes[1])
     # Averaging shrinks noise and not motion. Noise on one side of a quiet scene hides the agreement in proportion.
@@ -94,7 +94,7 @@ def _agreement(products: np.ndarray, sizes: np.ndarray, quiet: bool) -> float:
             credit = np.maximum(credit, 1.0)
         else:  # a change that one side barely has is not the same change, whatever its shape
             credit = np.minimum(MAX_GAIN * (smaller[n] + FLOOR) / (larger[n] + FLOOR), 1.0)
-        total += min((say * credit * products[n]).sum() / (say.sum() + 1e-6), 1.0)
+        total += min((say * credit * alike[n]).sum() / (say.sum() + 1e-6), 1.0)
     return total / 3
 
 
@@ -116,16 +116,16 @@ def judge(
     if a.shape[1] < 4:
         return -1.0, (1.0, 1.0)
     liveliness = (_liveliness(a, weights), _liveliness(b, weights))
-    if max(_widest_range(a, weights), _widest_range(b, weights)) < LEAST_RANGE:
+    if not (_moves(a, weights) or _moves(b, weights)):
         return -1.0, liveliness
-    products, sizes = np.zeros((3, a.shape[1])), np.zeros((2, 3, a.shape[1]))
+    alike, sizes = np.zeros((3, a.shape[1])), np.zeros((2, 3, a.shape[1]))
     for n, width in enumerate((1, min(SLOW_BEATS, (a.shape[1] - 1) // 3), 0)):
         a_signal = _signal(a, width, columns, weights, steadied)
         b_signal = _signal(b, width, columns, weights, steadied)
         count = a_signal.shape[1]
         sizes[0, n, :count], sizes[1, n, :count] = squash(a_signal, weights, FLOOR), squash(b_signal, weights, FLOOR)
-        products[n, :count] = correlate(a_signal, b_signal)[0]
-    agreement = _agreement(products, sizes, min(liveliness) < QUIET)
+        alike[n, :count] = products(a_signal, b_signal)
+    agreement = _agreement(alike, sizes, min(liveliness) < QUIET)
     seconds = a.shape[1] * ticks * tick_ms / 1000
     asked = BASE + PER_LIVELINESS * min(liveliness) + (BREVITY_S + OTHER_SPEED_S * (abs(speed - 1) > 0.02)) / seconds
     return agreement - asked, liveliness

@@ -9,7 +9,6 @@ from glocal.compiled import kernel
 
 OUTLINE_FLOOR = 0.4  # grey levels between neighbouring points that coding alone gives
 MOTION_FLOOR = 0.25  # grey levels between two frames, likewise
-STAYING_BONUS = 0.02  # more than noise adds to a line's sum
 DIM, MAX_GAIN = 0.6, 4.0  # a frame below this share of the usual contrast is brought up to it, within this factor
 SQUASH = 0.5  # values saturate at about this multiple of their frame's mean size
 
@@ -150,21 +149,13 @@ def _remove_zoom(changes: np.ndarray, slopes: np.ndarray, columns: int, weights:
 
 
 @kernel
-def correlate(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Row k holds the product of each of b's ticks with a's tick k later. So a is longer, by the rows less one."""
-    shifts, ticks = a.shape[1] - b.shape[1] + 1, b.shape[1]
-    products = np.zeros((shifts, ticks), np.float32)
-    for p in range(0, len(b) - 3, 4):
-        b0, b1, b2, b3 = b[p], b[p + 1], b[p + 2], b[p + 3]
-        for shift in range(shifts):
-            out, a0, a1, a2, a3 = products[shift], a[p, shift:], a[p + 1, shift:], a[p + 2, shift:], a[p + 3, shift:]
-            for t in range(ticks):
-                out[t] += a0[t] * b0[t] + a1[t] * b1[t] + a2[t] * b2[t] + a3[t] * b3[t]
-    for p in range(len(b) // 4 * 4, len(b)):
-        for shift in range(shifts):
-            for t in range(ticks):
-                products[shift, t] += a[p, shift + t] * b[p, t]
-    return products
+def products(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Of each of a's ticks with the same tick of b."""
+    sums = np.zeros(b.shape[1], np.float32)
+    for p in range(len(b)):
+        for t in range(len(sums)):
+            sums[t] += a[p, t] * b[p, t]
+    return sums
 
 
 @kernel
@@ -202,40 +193,3 @@ def take_ticks(values: np.ndarray, ticks: np.ndarray) -> np.ndarray:
         for t in range(len(ticks)):
             taken[p, t] = values[p, np.uint32(ticks[t])]
     return taken
-
-
-@kernel
-def best_line(
-    products: np.ndarray, weights: np.ndarray, pivot: int, reach: int, slopes: np.ndarray, favour: float
-) -> tuple[float, float]:
-    """The straight line through `correlate`'s rows with the most agreement: its shift at `pivot`, and slope.
-
-    The shift counts from the middle row, and is at most `reach`. The first slope wins unless beaten by the share
-    `favour`, and the middle row unless beaten by more than noise would.
-    """
-    shifts, ticks = products.shape
-    middle = shifts // 2
-    gains = np.zeros((ticks, shifts + 2 * reach + 2), np.float32)
-    for t in range(ticks):
-        for shift in range(shifts):
-            gains[t, reach + 1 + shift] = weights[t] * max(products[shift, t], np.float32(0)) ** 3
-    best, best_shift, best_slope = -1.0, 0.0, slopes[0]
-    sums = np.empty(2 * reach + 1, np.float32)
-    for n, slope in enumerate(slopes):
-        sums[:] = 0
-        for t in range(ticks):
-            centre = middle + slope * (t - pivot)
-            if -1 <= centre < shifts and weights[t]:
-                below = int(centre + 1)
-                low, high, share = gains[t, below:], gains[t, below + 1 :], np.float32(centre + 1 - below)
-                for k in range(len(sums)):
-                    sums[k] += low[k] + share * (high[k] - low[k])
-        if n == 0:
-            sums[reach] += STAYING_BONUS
-        k = int(sums.argmax())
-        value, offset = np.float64(sums[k]), 0.0
-        if 0 < k < 2 * reach and 2 * sums[k] > sums[k - 1] + sums[k + 1]:
-            offset = 0.5 * (sums[k + 1] - sums[k - 1]) / (2 * sums[k] - sums[k - 1] - sums[k + 1])
-        if value * (1 + favour * (n == 0)) > best:
-            best, best_shift, best_slope = value * (1 + favour * (n == 0)), k - reach + offset, slope
-    return best_shift, best_slope

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from glocal.align.judge import Margin, judge
-from glocal.align.signals import best_line, brightening, correlate, level, motion, outlines, take_ticks
+from glocal.align.lines import best_line, correlate
+from glocal.align.signals import brightening, level, motion, outlines, products, take_ticks
 from glocal.align.view import Taps, View, sample
 from glocal.compiled import kernel
 from glocal.footage import BLOCK_MS, THUMBNAIL_PIXELS, Footage
@@ -139,8 +140,7 @@ class Window:
             level(side, lens.weights, min(CONTRAST_SLACK * contrast / own, 1.0), contrast, lens.steadied)
             for side, own in zip((self._a, self._b), lens.contrasts, strict=True)
         ]
-        self._b_motion = self._motion(self._b)
-        self._products: np.ndarray | None = None
+        self.reweigh(lens.weights)
         self._origin, self._shift, self._slope = Line(centre_ms, line.a_at(centre_ms), line.speed), 0.0, 0.0
 
     def _motion(self, sampled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -148,11 +148,11 @@ class Window:
 
     def fit(self, reach_ms: float, speeds: np.ndarray, ticks: np.ndarray | None = None, favour: float = 0.0) -> None:
         """Move to the line along which the motion agrees best, within `reach_ms` of the pivot and among `speeds`."""
-        if self._products is None:
-            self._products = correlate(self._motion(self._a)[0], self._b_motion[0])
+        if self._shifted is None:
+            self._shifted = correlate(self._motion(self._a)[0], self._b_motion[0])
         weights = np.ones(len(self.times_ms), np.float32) if ticks is None else ticks
         origin, reach = self._origin, min(round(reach_ms / self.tick_ms), self.slack)
-        shift, self._slope = best_line(self._products, weights, self.pivot, reach, speeds / origin.speed - 1, favour)
+        shift, self._slope = best_line(self._shifted, weights, self.pivot, reach, speeds / origin.speed - 1, favour)
         self._shift = shift + self._slope * self.lag / 2  # a change lies half a lag before its tick
         a_ms = origin.a_ms + origin.speed * self._shift * self.tick_ms
         self.line = Line(origin.b_ms, a_ms, origin.speed * (1 + self._slope))
@@ -161,12 +161,11 @@ class Window:
         start = self.slack + self._shift - self._slope * self.pivot
         path, states = _path(start, 1 + self._slope, self._a_states, self._b_states)
         a = self._along = take_ticks(self._a, path) if self.slack else self._a
-        columns, weights = self.lens.view.columns, self.lens.weights
-        self.outlines = outlines(a, columns, weights), outlines(self._b, columns, weights)
+        self.outlines = outlines(a, self.lens.view.columns, self.lens.weights), self._b_outlines
         (a_motion, a_sizes), (b_motion, b_sizes) = self._motion(a), self._b_motion
-        moving, sizes = _either_way(correlate(a_motion, b_motion)[0], a_sizes, b_sizes, states, self.lag)
+        moving, sizes = _either_way(products(a_motion, b_motion), a_sizes, b_sizes, states, self.lag)
         _discount_fades(sizes, self._contrasts[0][path], self._contrasts[1], self.lag)
-        return Agreement(correlate(*self.outlines)[0], moving, sizes, states)
+        return Agreement(products(*self.outlines), moving, sizes, states)
 
     def margin(self, run: slice) -> Margin:
         """Of a run of ticks, along the line of the last `agreement`."""
@@ -175,7 +174,8 @@ class Window:
 
     def reweigh(self, weights: np.ndarray) -> None:
         self.lens = self.lens._replace(weights=weights)
-        self._b_motion, self._products = self._motion(self._b), None
+        self._b_motion, self._b_outlines = self._motion(self._b), outlines(self._b, self.lens.view.columns, weights)
+        self._shifted: np.ndarray | None = None
 
 
 @kernel
