@@ -24,8 +24,8 @@ _REFUSED_FORMATS = {
     *("lavfi", "avisynth", "vapoursynth", "tty", "bin", "xbin", "adf", "idf", "svg_pipe"),
 }
 _FILE_FORMATS = ",".join(sorted(av.formats_available - _REFUSED_FORMATS))
-# What a stream may use in its turn. `file` is absent, so a served playlist cannot name a local file.
-_STREAM_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,srtp,rtmp,rtmps,crypto"
+_STREAM_FORMATS = f"{_FILE_FORMATS},rtp,rtsp,sdp"
+_STREAM_PROTOCOLS = "http,https,httpproxy,tcp,tls,udp,rtp,srtp,rtmp,rtmps"  # what a stream may use in its turn
 _TLS_SCHEMES = ("https:", "rtmps:", "rtsps:")
 _OPTIONS = {"merge_pmt_versions": "1"}  # follow a broadcast's picture when it moves to another PID
 # An unreadable file with one of these suffixes has failed. Any other is taken for a sidecar.
@@ -99,19 +99,42 @@ def open_url(url: str) -> InputContainer:
     import ssl
 
     # FFmpeg checks no certificate unless asked to, and an address may hold a password.
-    options = _OPTIONS | {"protocol_whitelist": _STREAM_PROTOCOLS, "tls_verify": "1"}
+    options = _OPTIONS | {
+        "protocol_whitelist": _STREAM_PROTOCOLS,
+        "format_whitelist": _STREAM_FORMATS,
+        "tls_verify": "1",
+    }
     if authorities := ssl.get_default_verify_paths().cafile:
         options["ca_file"] = authorities
     try:
         return av.open(url, "r", container_options=options, metadata_errors="replace", timeout=STREAM_TIMEOUT_S)
     except av.FFmpegError as error:  # its own message would repeat the address, which may hold a password
+        if isinstance(error, av.ArgumentError) and url.lower().startswith(("http:", "https:")):  # a refused format
+            return _open_playlist(url)
         may_be_tls = error.errno == errno.EIO and url.lower().startswith(_TLS_SCHEMES)  # FFmpeg says no more than that
-        hint = ". If its certificate is one of your own, name it in SSL_CERT_FILE" if may_be_tls else ""
-        raise UnreadableVideo(f"the stream cannot be opened: {error.strerror}{hint}") from None
+        raise _unopened(error.strerror, may_be_tls) from None
+
+
+def _open_playlist(url: str) -> InputContainer:
+    from glocal.video.hls import Fetcher
+
+    fetcher = Fetcher(STREAM_TIMEOUT_S)
+    options = _OPTIONS | {"protocol_whitelist": "none", "http_persistent": "0", "http_multiple": "0"}
+    try:
+        return av.open(url, "r", "hls", options, metadata_errors="replace", timeout=STREAM_TIMEOUT_S, io_open=fetcher)
+    except av.FFmpegError as error:
+        raise _unopened(fetcher.failure or error.strerror, "certificate" in (fetcher.failure or "")) from None
+
+
+def _unopened(cause: str | None, may_be_tls: bool) -> UnreadableVideo:
+    hint = ". If its certificate is one of your own, name it in SSL_CERT_FILE" if may_be_tls else ""
+    return UnreadableVideo(f"the stream cannot be opened: {cause}{hint}")
 
 
 def picture_tracks(container: InputContainer) -> list[VideoStream]:
-    return [stream for stream in container.streams.video if not stream.disposition & _NOT_THE_PICTURE]
+    tracks = (stream for stream in container.streams.video if not stream.disposition & _NOT_THE_PICTURE)
+    # In a spliced capture one PID may carry first picture and then sound.
+    return [stream for stream in tracks if stream.codec_context is None or stream.codec_context.type == "video"]
 
 
 def main_video(container: InputContainer) -> VideoStream:
