@@ -18,6 +18,7 @@ from glocal.video.keyframes import PictureAt, mark_keyframes
 from glocal.video.playback import Source
 
 STRETCH_MS = 8_000  # long enough for a keyframe to have neighbours, which its signature hangs on
+OPENING_MS, BIT_RATE_SLACK = 30_000, 4  # a file's bit rate is within this factor of that of its opening
 
 
 class Keyframe(NamedTuple):
@@ -61,7 +62,7 @@ def _read(source: Source, seed: tuple[int, int], number: int, settings: ExtractS
         order = np.random.default_rng(seed).permutation(max(math.ceil(duration_ms / STRETCH_MS), 1))
         start_ms, count = int(order[number % len(order)]) * STRETCH_MS, 0
         if start_ms:
-            video.seek(start_ms, duration_ms)  # any place will do for a sample, so the header is trusted
+            video.seek(start_ms, duration_ms)  # any place will do for a sample, so a likely header is trusted
         marked = mark_keyframes(video.frames(start_ms, start_ms + STRETCH_MS), settings.motion_smoothing_s)
         keyframes = (
             Keyframe(frame.time_ms, at) for frame, at in marked if at and not is_blank(frame.thumbnail.ravel())
@@ -80,10 +81,19 @@ def _read(source: Source, seed: tuple[int, int], number: int, settings: ExtractS
 
 
 def _duration_ms(video: Video) -> int:
+    duration_ms = video.facts.declared_ms
     if video.facts.still:
         return 0
-    duration_ms = video.facts.declared_ms
-    if duration_ms is None:
-        duration_ms = max((landmark.time_ms for landmark in video.landmarks()), default=0)
+    if duration_ms is None or video.clock_may_jump:
+        if duration_ms is None or not _fits_the_size(video, duration_ms):
+            duration_ms = video.last_landmark(MAX_DURATION_MS).time_ms
         video.rewind()
     return min(duration_ms, MAX_DURATION_MS)
+
+
+def _fits_the_size(video: Video, declared_ms: int) -> bool:
+    """Where the clock has started over, the header of a day's recording may claim a few minutes."""
+    opening = video.last_landmark(OPENING_MS)
+    if not opening.position or not opening.time_ms:
+        return True
+    return 1 / BIT_RATE_SLACK < video.size_bytes / opening.position * opening.time_ms / declared_ms < BIT_RATE_SLACK

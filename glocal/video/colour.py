@@ -8,7 +8,7 @@ from av.video.frame import VideoFrame
 from glocal.video.facts import Facts
 from glocal.video.playback import Playback, Source
 
-MAX_DECODED_GAP_MS = 3_000  # to reach a frame further ahead than this, seeking is quicker than decoding
+LEAST_RUN_UP_MS = 3_000  # the decoding that a seek is taken to cost, until one has cost more
 
 
 def colour_frames(
@@ -16,17 +16,19 @@ def colour_frames(
 ) -> Iterator[np.ndarray]:
     """For each time, the frame then on screen (past the end, the last): upright RGB, `width` square pixels wide.
 
-    Rising times are quickest. `duration_ms`, from the videos table, makes seeking in a transport stream quick.
+    Rising times are quickest. `duration_ms`, from the videos table, makes a first seek in a transport stream quick.
     """
     with Playback(source) as video:
         frames = video.play(lambda frame: frame)
         shown: tuple[int, int, VideoFrame] | None = None
+        run_up_ms = LEAST_RUN_UP_MS
         for time_ms in times_ms:
             start_ms, end_ms = shown[:2] if shown else (0, 0)
-            if not start_ms <= time_ms < end_ms + MAX_DECODED_GAP_MS:
+            if not start_ms <= time_ms < end_ms + run_up_ms:
                 video.seek(max(0, time_ms), duration_ms)
                 frames, end_ms = video.play(lambda frame: frame), -1
             while end_ms <= max(0, time_ms) and (following := next(frames, None)):
+                run_up_ms = max(run_up_ms, time_ms - following[0])
                 shown, end_ms = following, following[1]
             if shown is None:
                 return

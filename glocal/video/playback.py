@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 from typing import IO, Self, cast
 
@@ -15,7 +16,7 @@ from av.stream import Discard
 from av.video.frame import VideoFrame
 
 from glocal.footage import MAX_DURATION_MS
-from glocal.paths import open_file
+from glocal.paths import open_file, size_and_time
 from glocal.video.clock import PacketClock, Payload, in_order, may_jump
 from glocal.video.container import (
     MAX_PIXELS,
@@ -28,15 +29,16 @@ from glocal.video.container import (
     reaches,
 )
 from glocal.video.facts import read_facts
-from glocal.video.landmark import Landmark
+from glocal.video.landmark import START, KnownLandmarks, Landmark
+from glocal.video.spacing import Spacing
 
 STILL_MS = 40
 MAX_IMAGES_IN_A_STILL = 3  # a photograph may carry a preview and a depth or gain map
 BYTE_SEEK_MARGIN = 1 << 17  # lets the demuxer find its feet before the packet that is wanted
 SEEK_MARGINS_MS = (0, 2_000, 12_000, 60_000)  # some formats seek to any packet, and the key frame is before it
 MAX_READ_ERRORS = 100
+REMEMBERED_FILES = 128
 DURATION_TOLERANCE_MS = 500
-MAX_TAIL_BYTES, MAX_TAIL_SHARE = 2_000_000, 0.02  # of sound and padding after the last frame
 BROADCAST_FORMATS = ("mpegts", "mpeg")
 
 
@@ -50,6 +52,11 @@ class StreamUrl:
 Source = str | os.PathLike[str] | IO[bytes] | StreamUrl
 
 
+@lru_cache(REMEMBERED_FILES)
+def _known_landmarks(_location: str, _size_and_time: tuple[int, int]) -> KnownLandmarks:
+    return KnownLandmarks()
+
+
 class Playback:
     """An open video. A `source` that is text is a file's location, never an address."""
 
@@ -57,12 +64,14 @@ class Playback:
         self.errors = 0  # packets and frames found damaged so far
         self.end_ms = 0  # of the last frame given
         self.too_long = False
-        self._position = 0  # in bytes, of the last packet
+        self._spacing = Spacing()
         self._decoded: Iterator[VideoFrame] = iter(())
         self._decoder_options = {"max_pixels": str(MAX_PIXELS), **(decoder_options or {})}
+        self._location: str | None = None
         with ExitStack() as resources:
             if isinstance(source, str | os.PathLike):
-                source = resources.enter_context(open_file(os.fspath(source)))
+                self._location = os.fspath(source)
+                source = resources.enter_context(open_file(self._location))
             self._source = source
             self._open()
             resources.callback(lambda: self._container.close())
@@ -115,15 +124,13 @@ class Playback:
         self._first = head[0] if self.facts.still else None
 
     def _demux(self) -> Iterator[Packet]:
-        errors_in_a_row = self._position = 0
+        errors_in_a_row, self._spacing = 0, Spacing()
         is_broadcast = self._container.format.name in BROADCAST_FORMATS
         while errors_in_a_row < (1 if isinstance(self._source, StreamUrl) else MAX_READ_ERRORS):
             try:
                 for packet in packets_of(self._container, self._stream):
-                    position = packet.pos or self._position
-                    # A PID that the picture has left gives up its last packet only at the end of the file.
-                    if packet.size and not (is_broadcast and position < self._position):
-                        errors_in_a_row, self._position = 0, position
+                    if packet.size and (not is_broadcast or self._spacing.takes(packet, self.end_ms)):
+                        errors_in_a_row = 0
                         yield packet
                 return
             except av.FFmpegError:
@@ -149,6 +156,10 @@ class Playback:
         """If so, the header's duration may be far from the truth."""
         return may_jump(self._container)
 
+    @property
+    def size_bytes(self) -> int:
+        return self._container.size or 0
+
     def play(self, convert: Callable[[VideoFrame], Payload]) -> Iterator[tuple[int, int, Payload]]:
         """Each frame's start, end and converted picture, from the start or from where the last seek arrived."""
         if self._first is not None:
@@ -164,29 +175,27 @@ class Playback:
             self.end_ms = timed[1]
             yield timed
 
-    def landmarks(self) -> Iterator[Landmark]:
+    def landmarks(self, first: Landmark = START) -> Iterator[Landmark]:
         """Every place that decoding can start from. This reads the file but decodes nothing. Then seek or rewind."""
-        self.rewind()
-        for number, packet in enumerate(self._clock.repaired(self._demux())):
+        for number, packet in enumerate(self._packets_at(first), first.number):
             if packet.is_keyframe and packet.pts is not None and not packet.is_discard:
                 offset = self._clock.offset
                 yield Landmark(self._to_ms(packet.pts), number, packet.pos, packet.pts - offset, offset)
 
+    def last_landmark(self, time_ms: int) -> Landmark:
+        """At or before `time_ms`. Then seek or rewind."""
+        known = _known_landmarks(self._location, size_and_time(self._location)) if self._location else KnownLandmarks()
+        return known.last_before(time_ms, self.landmarks)
+
     def seek_landmark(self, landmark: Landmark) -> None:
         """Go to a place that `landmarks` gave. From there on, times are exactly those of reading from the start."""
-        packets = self._jump_to(landmark)
-        if packets is None:
-            self.rewind()
-            self._decoded = self._decode(islice(self._clock.repaired(self._demux()), landmark.number, None))
-        else:
-            self._clock = PacketClock(self._container, self._stream, landmark.offset)
-            self._decoded = self._decode(self._clock.repaired(packets))
+        self._decoded = self._decode(self._packets_at(landmark))
 
     def seek(self, time_ms: int, duration_ms: int | None = None) -> None:
         """Go to `time_ms` or somewhat before it.
 
-        A format whose clock may jump is read from the start, without decoding, unless `duration_ms`, the length that
-        an earlier reading found, agrees with the header and so shows that it does not.
+        A format whose clock may jump is read up to there, once and without decoding, unless `duration_ms`, the length
+        that an earlier reading found, agrees with the header and so shows that it does not.
         """
         if self.facts.still:
             return
@@ -202,12 +211,7 @@ class Playback:
                     return
                 if margin_ms > time_ms:
                     break
-        last = None
-        for landmark in self.landmarks():
-            if landmark.time_ms > time_ms:
-                break
-            last = landmark
-        self.seek_landmark(last or Landmark(0, 0, None, 0, 0))
+        self.seek_landmark(self.last_landmark(time_ms))
 
     def shortfall(self, at_end: bool = True) -> str | None:
         """What could not be read, in words. Ask after the last frame wanted, and say whether that was the file's."""
@@ -216,15 +220,21 @@ class Playback:
             return f"only its first {MAX_DURATION_MS // 3_600_000} hours are read"
         if at_end and self._is_cut_short():
             return f"truncated: it ends at {end_s:.1f} s of {declared_s:.1f} s"
-        if at_end and self._leaves_bytes_unread():
-            return f"its picture stops at {end_s:.1f} s, well before the file does"
-        if self.errors:
-            return "damaged: some frames could not be decoded in full"
-        if self._container.format.name in BROADCAST_FORMATS:
-            programmes = sum(bool(track.codec_context and track.width) for track in picture_tracks(self._container))
-            if programmes > 1:
-                return f"a multiplex: only the largest of its {programmes} pictures is read, so split it by programme"
-        return None
+        if self._container.format.name in BROADCAST_FORMATS and (unread := self._unread_pictures(at_end)):
+            return unread
+        return "damaged: some frames could not be decoded in full" if self.errors else None
+
+    def _unread_pictures(self, at_end: bool) -> str | None:
+        if at_end and self._spacing.stops_well_before(self.size_bytes):
+            return f"its picture stops at {self.end_ms / 1000:.1f} s, well before the file does"
+        programmes = sum(bool(track.codec_context and track.width) for track in picture_tracks(self._container))
+        if programmes > 1:
+            return f"a multiplex: only the largest of its {programmes} pictures is read, so split it by programme"
+        if at_end:
+            self._spacing.note(self.size_bytes, self.end_ms)
+        if isinstance(self._source, StreamUrl) or (time_ms := self._spacing.passed_over_ms(self._source)) is None:
+            return None
+        return f"near {time_ms / 1000:.0f} s its picture moves to a track that is not read, so split it there"
 
     def _is_cut_short(self) -> bool:
         """Whether the file ends before its header says."""
@@ -236,17 +246,16 @@ class Playback:
         self._reopen()  # the sound may simply outlast the picture
         return not reaches(self._container, declared_ms - DURATION_TOLERANCE_MS)
 
-    def _leaves_bytes_unread(self) -> bool:
-        """Whether a broadcast's picture stops well before its file does, as where the rest is zeros."""
-        size = self._container.size
-        if self._container.format.name not in BROADCAST_FORMATS or not size:
-            return False
-        return size - self._position > max(MAX_TAIL_BYTES, MAX_TAIL_SHARE * size)
-
     def rewind(self) -> None:
+        self.seek_landmark(START)
+
+    def _packets_at(self, landmark: Landmark) -> Iterator[Packet]:
+        if (packets := self._jump_to(landmark)) is not None:
+            self._clock = PacketClock(self._container, self._stream, landmark.offset)
+            return self._clock.repaired(packets)
         self._reopen()
         self._select()
-        self._decoded = self._decode(self._clock.repaired(self._demux()))
+        return islice(self._clock.repaired(self._demux()), landmark.number, None)
 
     def _to_ms(self, stamp: int) -> int:
         return round((stamp - self._origin) * self._clock.tick_s * 1000)

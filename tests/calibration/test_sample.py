@@ -27,6 +27,13 @@ def test_the_stretches_of_a_file_cover_it_once(small_archive, name):
     assert not set(first.measured[0]) & set(second.measured[0])
 
 
+def test_a_recording_whose_clock_starts_over_is_sampled_to_its_end(small_archive, tmp_path):
+    (tmp_path / "log.ts").write_bytes((small_archive / "b.ts").read_bytes() * 8)
+    stretches = [visit(str(tmp_path / "log.ts"), (0, 0), n, ExtractSettings(), times_and_luck) for n in range(15)]
+    assert [stretch.is_last for stretch in stretches] == [False] * 14 + [True]
+    assert sorted(stretch.measured[0][-1] // STRETCH_MS for stretch in stretches) == list(range(15))
+
+
 def test_a_blank_stretch_has_no_keyframe_and_is_no_failure(tmp_path):
     write_video(tmp_path / "black.mp4", [np.zeros((90, 160, 3), np.uint8)] * 30)
     stretch = visit(str(tmp_path / "black.mp4"), (0, 0), 0, ExtractSettings(), times_and_luck)

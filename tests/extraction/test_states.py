@@ -124,6 +124,16 @@ def test_a_capture_that_gains_a_track_is_read_to_its_end(bench):
     assert (row["state"], row["duration_ms"]) == ("ok", pytest.approx(12_000, abs=100))
 
 
+@pytest.mark.parametrize("order", ["own other own", "own other"])
+def test_a_capture_says_where_its_picture_moves_to_another_service(bench, order):
+    service = {"mpegts_service_id": "7", "mpegts_pmt_start_pid": "99", "mpegts_start_pid": "900"}
+    write(bench.archive / "own", "mpegts", film()[:100] * 2, codec="mpeg2video", options=MPEG2)
+    write(bench.archive / "other", "mpegts", film()[:100], codec="mpeg2video", options=MPEG2, **service)
+    (bench.archive / "a.ts").write_bytes(b"".join((bench.archive / name).read_bytes() for name in order.split()))
+    row = bench.extract("a.ts")["a.ts"]
+    assert row["state"] == "partial" and row["reason"].startswith("near 8 s its picture moves")
+
+
 def test_a_multiplex_says_that_only_one_programme_is_read(bench):
     with av.open(str(bench.archive / "a.ts"), "w") as output:
         tracks = [output.add_stream("mpeg2video", 25, width=width, height=180) for width in (240, 320)]
