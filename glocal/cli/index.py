@@ -1,5 +1,7 @@
 """`glocal index`."""
 
+from functools import partial
+
 import click
 
 from glocal.cli.options import master_option, store_argument
@@ -16,7 +18,7 @@ def index(store: str, rebuild: bool, master: str | None) -> None:
     from glocal.progress import counted
     from glocal.spark.index import build_index
 
-    update = build_index(store, master, rebuild=rebuild)
+    update = build_index(store, master, rebuild=rebuild, say=partial(click.echo, err=True))
     listing = update.listing
     click.echo(f"Indexed {counted(update.videos_built, 'video')}." if update.videos_built else "Nothing new to index.")
     held = (counted(update.videos, "video"), counted(listing.descriptors, "descriptor"))

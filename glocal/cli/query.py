@@ -84,7 +84,7 @@ def _on_spark(store: "Store", files: "list[ClipFile]", master: str | None) -> "I
     from glocal.spark.session import spark_session
     from glocal.spark.watch import watched
 
-    with spark_session(store.settings.run, master, small=True) as spark:
+    with spark_session(store.settings.run, master, small=True, say=say) as spark:
         return watched(spark, "query", lambda: query_clips(spark, store, files))
 
 

@@ -7,7 +7,7 @@ fold is compared with a whole block at once, the long one with what is left, and
 import numpy as np
 
 from glocal.compiled import int64, kernel, leaf, popcount
-from glocal.join.partners import as_rows, eligible_counts, fetch_row, next_bucket
+from glocal.join.partners import as_rows, eligible_counts, fetch_rows, next_bucket
 from glocal.join.postings import COUNTS, HEAD, NEW, POINTS_BYTE, SERIAL, Join, count_of
 from glocal.join.sentences import MAX_WORDS, sentence_key
 
@@ -34,8 +34,7 @@ def join_bits(
         members, key = order[start:stop], keys[start]
         eligible = eligible_counts(rows, members, roles, NEW, join.within_gap_ms)
         start, stop = next_bucket(keys, stop)
-        for row in order[start : min(stop, start + ROWS_AHEAD)]:
-            fetch_row(rows, row)
+        fetch_rows(rows, order, start, min(stop, start + ROWS_AHEAD))
         weights, last_partners = np.zeros(len(members), np.int64), np.full(len(members), -1)
         for first in range(0, eligible.max(), LARGEST_BLOCK):
             j = first - 1

@@ -64,6 +64,12 @@ def _offsets(place: int, x0: int, y0: int, facing: float) -> tuple[float, float]
 
 
 @leaf
+def _point_alike(x: float, y: float, u: float, v: float) -> bool:
+    """Whether two offsets from the anchors have about one direction. Short ones have more slack."""
+    return abs(x * v - y * u) < float32(POINTING_SLACK) * (x * u + y * v + float32(6))
+
+
+@leaf
 def may_be_twins(a_cell: int, a_place: int, a_anchor: int, b_cell: int, b_place: int, b_anchor: int) -> bool:
     """Whether two points are alike, and lie from their anchors' places as the change between those would have it."""
     ax, ay, a_scale, a_flip = unpack(a_anchor)
@@ -75,7 +81,7 @@ def may_be_twins(a_cell: int, a_place: int, a_anchor: int, b_cell: int, b_place:
     return (
         (popcount(np.uint32(a_cell ^ b_cell)) <= TWIN_BITS)
         & (abs(unpack(b_place)[2] - unpack(a_place)[2] - step) <= 1)
-        & (abs(x * v - y * u) < POINTING_SLACK * (x * u + y * v + 6))
+        & _point_alike(x, y, u, v)
         & (growth < _ZOOM_SLACK**2)
         & (growth > _ZOOM_SLACK**-2)
     )
@@ -114,12 +120,11 @@ def evidence(
     facing, count = float32(1 - 2 * mirrored), 0
     for i in range(MAX_WORDS):  # most pairs end here, so it has no branch
         x, y, u, v = _offsets(own[i], ax, ay, facing) + _offsets(partner[i], bx, by, float32(1))
-        along, across = x * u + y * v, abs(x * v - y * u)
         steps = np.int32(np.int32(partner[i] >> 1 & 7) - np.int32(own[i] >> 1 & 7) - np.int32(step))
         alike = (nearest[i] < np.uint32(CLOSE_BITS + 1 << 8)) & (
             np.uint32((own[i] ^ partner[i]) & 1) == np.uint32(mirrored)
         )
-        fits[i] = alike & (np.uint32(steps + 1) <= 2) & (across < float32(POINTING_SLACK) * (along + float32(6)))
+        fits[i] = alike & (np.uint32(steps + 1) <= 2) & _point_alike(x, y, u, v)
     fits[a_anchor] = 0
     for i in range(len(a_cells)):
         count += int64(fits[i])

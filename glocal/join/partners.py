@@ -54,6 +54,12 @@ def fetch_row(rows: np.ndarray, row: int) -> None:
         prefetch(rows, np.uint64(byte))
 
 
+@leaf
+def fetch_rows(rows: np.ndarray, order: np.ndarray, start: int, stop: int) -> None:
+    for n in range(start, stop):
+        fetch_row(rows, order[n])
+
+
 @kernel
 def eligible_counts(rows: np.ndarray, members: np.ndarray, roles: np.ndarray, new: int, gap_ms: int) -> np.ndarray:
     """For each member of a bucket, how many of the first members it is to be compared with."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from glocal.compiled import int64, kernel, leaf
 from glocal.join.evidence import evidence, may_be_twins, unpack, workspace
-from glocal.join.partners import Found, as_rows, block_end, eligible_counts, fetch_row, next_bucket
+from glocal.join.partners import Found, as_rows, block_end, eligible_counts, fetch_row, fetch_rows, next_bucket
 from glocal.join.postings import (
     ANCHOR_BYTE,
     COUNTS,
@@ -48,8 +48,7 @@ def join_points(
         members = order[start:stop]
         eligible = eligible_counts(rows, members, roles, NEW, join.within_gap_ms)
         start, stop = next_bucket(keys, stop)
-        for row in order[start : min(stop, start + ROWS_AHEAD)]:
-            fetch_row(rows, row)
+        fetch_rows(rows, order, start, min(stop, start + ROWS_AHEAD))
         if not eligible.any():
             continue
         words, points, sizes = anchored_words(rows, halves, members, join, marks)

@@ -1,6 +1,6 @@
 """The index stage: send each descriptor to the shard of its key's prefix, and sort and write each shard."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from operator import itemgetter
 from typing import TYPE_CHECKING
@@ -43,7 +43,9 @@ def refresh_index(spark: "SparkSession", store: Store) -> None:
         update_index(store, partial(write_shards, spark))
 
 
-def build_index(location: str, master: str | None = None, *, rebuild: bool = False) -> Update:
+def build_index(
+    location: str, master: str | None = None, *, rebuild: bool = False, say: Callable[[str], None] = lambda text: None
+) -> Update:
     """Give a store an index, or bring it up to date. Spark starts only for a layer of more than one shard."""
     settings = Store.open(location).settings.run
 
@@ -51,7 +53,7 @@ def build_index(location: str, master: str | None = None, *, rebuild: bool = Fal
         from glocal.spark.session import spark_session
         from glocal.spark.watch import watched
 
-        with spark_session(settings, master, small=len(batches) <= SMALL_LAYER_SHARDS) as spark:
+        with spark_session(settings, master, small=len(batches) <= SMALL_LAYER_SHARDS, say=say) as spark:
             return watched(spark, "index", lambda: write_shards(spark, files, layout, batches))
 
     with open_writer(location, settings):

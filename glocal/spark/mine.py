@@ -145,17 +145,14 @@ def _start_spark(
     stack: ExitStack,
     progress: Progress,
 ) -> "SparkSession":
-    from glocal.spark.session import lack_of_executors, prepare_session, spark_session
+    from glocal.spark.session import prepare_session, spark_session
 
     if given:
         return prepare_session(given, work.settings.run)
     size = sum(entry.size for entry in listing.entries) if listing else 0
     keyframes = sum(row["keyframes"] or 0 for row in work.rows.values())
     small = size < SMALL_ARCHIVE_BYTES and keyframes < SMALL_STORE_KEYFRAMES
-    spark = stack.enter_context(spark_session(work.settings.run, request.master, small=small))
-    if lack := lack_of_executors(spark):
-        progress.say(lack)
-    return spark
+    return stack.enter_context(spark_session(work.settings.run, request.master, small=small, say=progress.say))
 
 
 def _extract(get_spark: GetSpark, work: Work, listing: Listing, prune: bool, progress: Progress) -> None:

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -79,6 +79,7 @@ def spark_session(
     small: bool = False,
     options: Mapping[str, str] | None = None,
     record_classes: bool = False,
+    say: Callable[[str], None] = lambda text: None,
 ) -> Iterator[SparkSession]:
     """A session with GraphFrames, stopped on leaving. One that is already running is used, and left running.
 
@@ -93,6 +94,8 @@ def spark_session(
     with _jvm(settings, chosen, SMALL_JVM if small else LARGE_JVM, record_classes):
         spark = _start(chosen, small)
         try:
+            if lack := _lack_of_executors(spark):
+                say(lack)
             yield prepare_session(spark, settings)
         finally:
             with suppress(Py4JError, OSError):  # the JVM has died, and the error on its way says why
@@ -116,7 +119,7 @@ def prepare_session(spark: SparkSession, settings: RunSettings | None = None) ->
     return spark
 
 
-def lack_of_executors(spark: SparkSession) -> str | None:
+def _lack_of_executors(spark: SparkSession) -> str | None:
     """Spark waits for ever for an executor that no worker has room for, and says so only in its own log."""
     context = spark.sparkContext
     if _is_local(str(context.master)) or context._jsc.sc().getExecutorMemoryStatus().size() > 1:  # one is the driver

@@ -105,3 +105,13 @@ def test_a_cluster_that_loses_an_executor_gives_the_local_results(
     texts = [log.read_bytes() for log in (*executor_logs, *tmp_path.glob("*.log"), *tmp_path.glob("*/log"))]
     texts += map(bucket.get, bucket.keys("store/"))
     assert not any(key.encode() in text for text in texts for key in (ACCESS_KEY, SECRET_KEY))
+
+
+@pytest.mark.parametrize("job", ["mine", "query"])
+def test_a_run_that_no_worker_has_room_for_says_so(job, videos, local_store, tmp_path):
+    arguments = {"mine": [videos, "--store", tmp_path / "store"], "query": [local_store, videos]}[job]
+    with spark_cluster(tmp_path, {}) as (url, _):
+        command = ["spark-submit", "--master", url, "--executor-memory", "2g", PROJECT / f"jobs/{job}.py", *arguments]
+        with running(command, tmp_path / "log", env=driver_environment(), cwd=tmp_path) as driver:
+            wait_for(lambda: "room for one" in driver.log.read_text(), driver)
+    assert "spark.executor.memory = 2g" in driver.log.read_text()
