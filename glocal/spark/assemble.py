@@ -20,7 +20,7 @@ from glocal.store.files import StoreFiles
 from glocal.store.footage import StoredFootage
 from glocal.store.schemas import LINKS
 
-GROUP_INPUT_BYTES = 4 << 20  # of keyframe links: about a minute's work
+GROUP_INPUT_BYTES = {"verify": 1 << 19, "chain": 4 << 20}  # of keyframe links: under a minute's work
 VIDEO_COLUMNS = ["id", "serial", "path", "fingerprint", "duration_ms", "parts"]
 
 
@@ -36,7 +36,7 @@ def assemble(
     """The files of the links and the stills between the new videos and all earlier ones."""
     extracted = videos.select(VIDEO_COLUMNS).filter(pc.is_valid(videos["serial"])).sort_by("serial").combine_chunks()
     shared = spark.sparkContext.broadcast((serial_roles(videos, new_serials), extracted))
-    by_size = sum(files.sizes(keyframe_link_files)) // GROUP_INPUT_BYTES
+    by_size = sum(files.sizes(keyframe_link_files)) // GROUP_INPUT_BYTES[settings.assemble.method]
     groups = max(min(max(by_size, TASKS_PER_CORE * spark.sparkContext.defaultParallelism), len(new_serials)), 1)
 
     def seeds(name: str) -> Iterator[Grouped]:

@@ -19,6 +19,7 @@ MIN_TASK_BYTES, MAX_TASK_BYTES = 16 << 20, 256 << 20  # of input
 EXCHANGE_OPTIONS = {
     "spark.sql.execution.arrow.maxBytesPerBatch": str(1 << 20),  # stays in the processor's cache
     "spark.sql.classic.shuffleDependency.fileCleanup.enabled": "true",  # or every pass would stay on disk
+    "spark.sql.adaptive.enabled": "false",  # it would make two jobs of one, and the progress would start over
 }
 
 Grouped = tuple[np.ndarray, np.ndarray]  # rows in order of group, and the row at which each group starts

@@ -59,7 +59,10 @@ def assemble_step(spark: SparkSession, work: Work, progress: Progress) -> None:
         with progress.stage("assemble") as advance:
             videos = work.store.videos
             made = watched(
-                spark, "assemble", lambda: assemble(spark, work.files, videos, names, serials, work.settings), advance
+                spark,
+                "assemble",
+                lambda: assemble(spark, work.files, videos, names, serials, work.settings),
+                lambda share: advance(max(2 * share - 1, 0)),  # its first half, the shuffle, takes no time
             )
         for table, new_names in made.items():
             work.table(table).extend(new_names)

@@ -131,7 +131,8 @@ class StoreFiles:
 
     def open(self, name: str) -> pq.ParquetFile:
         try:
-            return pq.ParquetFile(self.path(name), filesystem=self.filesystem)
+            # Joining small reads into large ones costs a local file more than it saves.
+            return pq.ParquetFile(self.path(name), filesystem=self.filesystem, pre_buffer=not self.is_local)
         except pa.ArrowInvalid as error:
             raise GlocalError(f"the store's file {self.path(name)} is damaged: {error}") from error
 
