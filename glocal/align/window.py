@@ -140,6 +140,7 @@ class Window:
             level(side, lens.weights, min(CONTRAST_SLACK * contrast / own, 1.0), contrast, lens.steadied)
             for side, own in zip((self._a, self._b), lens.contrasts, strict=True)
         ]
+        self._shifted: np.ndarray | None  # the agreement of the motion at each shift, once it is asked for
         self.reweigh(lens.weights)
         self._origin, self._shift, self._slope = Line(centre_ms, line.a_at(centre_ms), line.speed), 0.0, 0.0
 
@@ -175,7 +176,7 @@ class Window:
     def reweigh(self, weights: np.ndarray) -> None:
         self.lens = self.lens._replace(weights=weights)
         self._b_motion, self._b_outlines = self._motion(self._b), outlines(self._b, self.lens.view.columns, weights)
-        self._shifted: np.ndarray | None = None
+        self._shifted = None
 
 
 @kernel

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glocal.archive.entries import Listing
-from glocal.calibration.stretch import Measure, Stretch, visit, warm_up
-from glocal.calibration.worker import Lost, Worker
+from glocal.calibration.stretch import Measure, Stretch, visit
 from glocal.errors import GlocalError
+from glocal.isolation import DecodingProcess, Lost
 from glocal.paths import locate
 from glocal.progress import Progress, counted
 from glocal.settings.method import ExtractSettings
@@ -55,8 +55,8 @@ def draw_sample(sampling: Sampling, settings: ExtractSettings, measure: Measure,
     sizes = np.array([entry.size + 1 for entry in listing.entries])
     order = np.argsort(np.random.default_rng(sampling.seed).exponential(size=len(sizes)) / sizes)
     turns = deque(map(_Turn, order[:visits_left].tolist()))
-    idle = [Worker(partial(warm_up, settings, measure), sampling.timeout_s) for _ in range(sampling.workers)]
-    busy: deque[tuple[Worker, _Turn]] = deque()
+    idle = [DecodingProcess("glocal.calibration.worker") for _ in range(sampling.workers)]
+    busy: deque[tuple[DecodingProcess, _Turn]] = deque()
     with ExitStack() as stops, progress.stage("sample", f"up to {counted(sampling.keyframes, 'keyframe')}") as advance:
         for worker in idle:
             stops.callback(worker.stop)
@@ -64,10 +64,11 @@ def draw_sample(sampling: Sampling, settings: ExtractSettings, measure: Measure,
             while turns and idle:
                 worker, turn = idle.pop(), turns.popleft()
                 location = locate(listing.root, listing.entries[turn.file].path)
-                worker.begin(partial(visit, location, (sampling.seed, turn.file), turn.number, settings, measure))
+                seed = (sampling.seed, turn.file)
+                worker.begin(partial(visit, location, seed, turn.number, settings=settings, measure=measure))
                 busy.append((worker, turn))
             worker, turn = busy.popleft()
-            stretch = _add(drawn, listing.entries[turn.file].path, worker.result())
+            stretch = _add(drawn, listing.entries[turn.file].path, worker.receive(sampling.timeout_s))
             idle.append(worker)
             empty = 0 if stretch.keyframes else turn.empty + 1
             if not stretch.is_last and empty < MAX_EMPTY_STRETCHES:

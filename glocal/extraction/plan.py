@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 from more_itertools import constrained_batches
 
+from glocal.features.model import Model
+from glocal.settings.method import ExtractSettings
 from glocal.video.landmark import Landmark
 
 FILE_WORK = 100_000  # opening a file costs about as much as decoding this many bytes
@@ -33,6 +35,17 @@ class Job:
     serial: int | None
     may_split: bool = False
     chunk: Chunk | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    """A job, as the decoding process gets it."""
+
+    job: Job
+    location: str
+    settings: ExtractSettings
+    model: Model
+    chunk_s: float
 
 
 @dataclass(frozen=True, slots=True)

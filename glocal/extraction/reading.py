@@ -6,8 +6,7 @@ from typing import IO, cast
 
 from glocal.extraction.coded import code_block
 from glocal.extraction.fingerprint import HashedFile
-from glocal.extraction.plan import Chunk, Job
-from glocal.extraction.process import Request
+from glocal.extraction.plan import Chunk, Job, Request
 from glocal.extraction.results import Result
 from glocal.features.blocks import LEAD_MS, describe_blocks
 from glocal.footage import BLOCK_MS, MAX_DURATION_MS, Frame

@@ -1,19 +1,19 @@
 """One extraction task: a child process decodes, describes and codes, and this one writes."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
-from glocal.extraction.plan import Task, job_work
-from glocal.extraction.process import DecodingProcess, Request
+from glocal.extraction.plan import Request, Task, job_work
 from glocal.extraction.results import Outcome, Result
 from glocal.features.model import Model
+from glocal.isolation import DecodingProcess, Lost
 from glocal.paths import locate
 from glocal.settings.method import ExtractSettings
 from glocal.store.block_writer import BlockWriter
 from glocal.store.files import StoreFiles
 from glocal.store.records import CodedBlock
 
-decoder = DecodingProcess()  # one for each Spark worker, which runs one task at a time
+decoder = DecodingProcess("glocal.extraction.child")  # one for each Spark worker, which runs one task at a time
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,24 @@ def run_task(task: Task, context: Context) -> Outcome:
     return Outcome(results, files, task.work - sum(job_work(result.job) for result in results if result.chunks))
 
 
+def _read(request: Request, timeout_s: float) -> Generator[CodedBlock | Result, None, None]:
+    """The job's blocks, then its result."""
+    decoder.begin(request)
+    message = None
+    try:
+        while not isinstance(message, Result):
+            message = decoder.receive(timeout_s)
+            if isinstance(message, Lost):
+                message = Result(request.job, "failed", message.reason, retry=message.may_pass)
+            if message is not None:
+                yield message
+    finally:
+        if not isinstance(message, Result):
+            decoder.stop()  # or the rest of this job would be taken for the next
+
+
 def _write(request: Request, timeout_s: float, writer: BlockWriter) -> Result:
-    messages = decoder.read(request, timeout_s)
+    messages = _read(request, timeout_s)
     message = next(messages)
 
     def blocks() -> Iterator[CodedBlock]:

@@ -1,8 +1,8 @@
-import multiprocessing
 import os
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 
 from glocal.archive.entries import Entry
@@ -42,12 +42,13 @@ def test_a_blank_stretch_has_no_keyframe_and_is_no_failure(tmp_path):
 
 def test_a_sample_is_bounded_spread_over_the_files_and_the_same_for_any_number_of_workers(small_archive):
     sampling = Sampling(list_archive(str(small_archive)), 65, 1, 60, workers=1)
+    before = set(psutil.Process().children())
     sample = drawn(sampling)
     assert sample.keyframes - len(sample.measured[-1][0]) < 65 <= sample.keyframes
     assert sorted(sample.paths[:4]) == ["a again.mp4", "a.mp4", "b.ts", "c.h264"]
     assert list(sample.unreadable) == ["damaged.mp4"]
     assert drawn(replace(sampling, workers=2)) == sample
-    assert not multiprocessing.active_children()
+    assert set(psutil.Process().children()) <= before
 
 
 def test_a_file_that_hangs_crashes_or_is_gone_costs_only_itself(tmp_path):

@@ -161,14 +161,14 @@ def trap(bench, decoding_process, monkeypatch):
     os.mkfifo(bench.archive / "trap.mp4")
 
     def run(timeout_s, kill_with=None):
-        hand_over = decoding_process._hand_over
+        wait = decoding_process._wait_until_taken
 
-        def hand_over_and_kill(request):
-            hand_over(request)
-            if kill_with and request.job.path == "trap.mp4":
+        def wait_and_kill():
+            wait()
+            if kill_with and decoding_process._request.job.path == "trap.mp4":
                 decoding_process._process.send_signal(kill_with)
 
-        monkeypatch.setattr(decoding_process, "_hand_over", hand_over_and_kill)
+        monkeypatch.setattr(decoding_process, "_wait_until_taken", wait_and_kill)
         jobs = (Job("good.mp4", 1, 1), Job("trap.mp4", 1, 2), Job("good.mp4", 1, 3))
         outcome = run_task(Task(jobs, 1), bench.context(timeout_s=timeout_s))
         assert set(bench.files.read(outcome.files["signatures"], SIGNATURES)["serial"].to_pylist()) == {1, 3}
