@@ -28,6 +28,10 @@ class Progress:
         yield lambda share: None
 
 
+def length_of(hours: float) -> str:
+    return f"{hours:,.1f} hours" if hours >= 1 else f"{hours * 60:.1f} minutes"
+
+
 def counted(number: int, noun: str) -> str:
     """`1 video`, `1,200 videos`, `2 families`."""
     plural = noun[:-1] + "ies" if noun.endswith("y") else noun + ("es" if noun.endswith("s") else "s")

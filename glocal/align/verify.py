@@ -34,6 +34,7 @@ MIN_SEED_OUTLINES = 0.2  # of the two keyframes themselves: chance seeds end her
 TWIN_INLIERS = 0.5  # with this share of their points in agreement, two keyframes are probably the same frame
 TWIN_REACH_MS = 4_500  # a cell is a sentence once in a window, so a seed's twin keyframe may lie this far away
 MIN_STILL_INLIERS = 0.4  # of the points of the keyframe that has fewer
+SAME_FRAME_OUTLINES = 0.95
 LONGEST_IMAGE_MS = 100
 SAME_FRAMING, NEARLY_SAME_FRAMING = np.eye(2, 3), 0.25
 SCORE_PER_MARGIN = 1.5
@@ -79,7 +80,7 @@ def _points_at(footage: Footage, time_ms: int) -> tuple[np.ndarray, np.ndarray, 
 def verify(seed: Seed, thorough: bool) -> Claim | None:
     """With `thorough`, a seed that fails at its own moment and about its own speed gets wider searches."""
     if min(seed.a.duration_ms, seed.b.duration_ms) <= LONGEST_IMAGE_MS:
-        return _as_still(_at_best_frame(seed), shortest_ms=0)
+        return _as_image(seed)
     if likeness_at(seed.a, seed.b, seed.view, seed.line)[0] < MIN_SEED_OUTLINES:
         return None
     best = sight(seed.a, seed.b, seed.view, seed.line, EXACT) if thorough and seed.inlier_share > TWIN_INLIERS else None
@@ -103,7 +104,8 @@ def verify(seed: Seed, thorough: bool) -> Claim | None:
             other = sight(seed.a, seed.b, seed.view, line, search)
             best = other if other and other.margin.value > best.margin.value else best
     claim = _as_link(seed, best)
-    return _as_still(seed, SHORTEST_MS) if not claim and max(liveliness) < FAINT_LIVELINESS else claim
+    may_be_still = max(liveliness) < FAINT_LIVELINESS and seed.inlier_share >= MIN_STILL_INLIERS
+    return claim or (_as_still(seed, SHORTEST_MS) if may_be_still else None)
 
 
 def _certain(sighting: Sighting) -> bool:
@@ -122,13 +124,18 @@ def _better_twin(seed: Seed) -> Seed | None:
     return best if best is not seed else None
 
 
-def _at_best_frame(seed: Seed) -> Seed:
+def _as_image(seed: Seed) -> Claim | None:
     """An image may be any frame near the keyframe. If the camera moves, only the unshifted map finds that frame."""
     matrices = [seed.matrix, *[SAME_FRAMING] * bool(np.abs(seed.matrix - SAME_FRAMING).max() < NEARLY_SAME_FRAMING)]
     views = [(matrix, view) for matrix in matrices if (view := shared_view(matrix))]
     found = [(best_frame(seed.a, seed.b, view, seed.line), matrix, view) for matrix, view in views]
-    (_, line), matrix, view = max(found, key=lambda each: each[0][0])
-    return replace(seed, line=line, matrix=matrix, view=view)
+    (likeness, line), matrix, view = max(found, key=lambda each: each[0][0])
+    # Points tell apart pictures of one layout. Where the footage has moved on, the keyframe's say little of this frame.
+    at_keyframe = likeness_at(seed.a, seed.b, seed.view, seed.line)[0]
+    is_that_frame = likeness >= max(SAME_FRAME_OUTLINES, (1 + at_keyframe) / 2)
+    if seed.inlier_share < MIN_STILL_INLIERS and not is_that_frame:
+        return None
+    return _as_still(replace(seed, line=line, matrix=matrix, view=view), shortest_ms=0)
 
 
 def _as_link(seed: Seed, sighting: Sighting) -> Claim | None:
@@ -163,8 +170,7 @@ def _as_link(seed: Seed, sighting: Sighting) -> Claim | None:
 
 def _as_still(seed: Seed, shortest_ms: int) -> Claim | None:
     """Unless both sides change to the same picture before or after, which makes a link, as between slide shows."""
-    same = seed.inlier_share >= MIN_STILL_INLIERS and same_picture(seed.a, seed.b, seed.view, seed.line)
-    if not same:
+    if not (same := same_picture(seed.a, seed.b, seed.view, seed.line)):
         return None
     a_span, b_span = shown_span(seed.a, seed.line.a_ms), shown_span(seed.b, seed.line.b_ms)
     if min(a_span[1] - a_span[0], b_span[1] - b_span[0]) < shortest_ms:

@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from glocal.cli.options import config_option, json_option, profile_option
+from glocal.progress import length_of
 from glocal.settings import load_settings
 
 
@@ -47,7 +48,7 @@ def plan(
         return
     extraction, linking = (timedelta(seconds=round(seconds)) for seconds in (made.extraction_s, made.linking_s))
     click.echo(
-        f"Archive      {made.hours:,.1f} hours, {made.keyframes:,} keyframes, {settings.profile} profile\n"
+        f"Archive      {length_of(made.hours)}, {made.keyframes:,} keyframes, {settings.profile} profile\n"
         f"Comparisons  {made.comparisons:.2g}\n"
         f"Shuffle      {made.shuffle_gb:,.1f} GB (passes: {made.passes:,})\n"
         f"Disk         {made.store_gb:,.1f} GB for the store, {made.scratch_gb:,.1f} GB of scratch\n"

@@ -7,7 +7,7 @@ from rich.filesize import decimal
 
 from glocal.mining.status import Status
 from glocal.mining.summary import Problem, Summary
-from glocal.progress import counted
+from glocal.progress import counted, length_of
 
 STATES = ("ok", "partial", "failed", "skipped", "missing")
 LISTED_PROBLEMS = 20
@@ -60,8 +60,7 @@ def status_lines(status: Status) -> Iterator[str]:
 
 def _videos(by_state: Mapping[str, int], hours: float) -> str:
     states = ", ".join(f"{by_state[state]:,} {state}" for state in STATES if state in by_state)
-    length = f"{hours:,.1f} hours" if hours >= 1 else f"{hours * 60:.1f} minutes"
-    return f"{states} ({length})" if states else "none"
+    return f"{states} ({length_of(hours)})" if states else "none"
 
 
 def _problem_lines(problems: Sequence[Problem]) -> Iterator[str]:

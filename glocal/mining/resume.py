@@ -11,6 +11,7 @@ from glocal.footage import EXTRACTOR_VERSION, THUMBNAIL_CODING_VERSION
 from glocal.mining.changes import awaiting_extraction
 from glocal.mining.summary import count_videos
 from glocal.mining.work import Work
+from glocal.progress import counted, length_of
 from glocal.settings import Settings
 from glocal.settings.section import Section
 from glocal.store.manifest import Backlog, Snapshot
@@ -80,7 +81,8 @@ def _void_extraction(work: Work, settings: Settings, changes: list[str], allowed
     kept = [row for row in (work.rows | work.aside).values() if row["serial"] is not None]
     if kept:
         _, hours = count_videos(kept)
-        cost = f"the change of {', '.join(changes)} means decoding {len(kept):,} videos ({hours:,.1f} hours) again"
+        at_stake = f"{counted(len(kept), 'video')} ({length_of(hours)})"
+        cost = f"the change of {', '.join(changes)} means decoding {at_stake} again"
         if missing := sum(row["state"] == "missing" for row in kept):
             cost += f", and losing the data of the {missing:,} that are missing"
         if not allowed:

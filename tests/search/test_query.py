@@ -7,6 +7,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -68,6 +69,15 @@ def test_images_find_frames_and_images(indexed, media, tmp_path, glocal):
     assert all(float(row["a_start"]) == pytest.approx(21, abs=1) for row in frames)
     assert (photo["a_path"], photo["still"]) == ("photo.png", "true")
     assert "the image  is  photo.png  the image" in glocal("query", indexed, tmp_path / "photo.jpg").stdout
+
+
+def test_an_image_finds_its_frame_between_the_keyframes_of_moving_footage(indexed, tmp_path, glocal):
+    for number, frame in enumerate(footage(1, 24)):
+        if number % 25 == 12:
+            cv2.imwrite(str(tmp_path / f"{number * 40}.jpg"), frame[..., ::-1])
+    found = rows(glocal("query", indexed, tmp_path, "--to", "-"))
+    asked_s = [(int(Path(row["b_path"]).stem) / 1000, row) for row in found if row["a_path"] == "long.mp4"]
+    assert len({at for at, row in asked_s if float(row["a_start"]) - 0.1 <= at <= float(row["a_end"]) + 0.1}) == 24
 
 
 def test_a_held_picture_is_shown_as_a_still_and_written_on_request(store, tmp_path, glocal):
