@@ -30,11 +30,13 @@ from glocal.spark.java import spark_home
 from glocal.store.reader import Store
 
 CLIPS, CLIP_S, LONG_S, COPIES = 2_000, 5, 6 * 3600, 300
+SAMPLE_KEYFRAMES = 500
 QUICK_H264 = ["-an", "-c:v", "libx264", "-preset", "ultrafast", "-crf", "27"]
+SUBMIT, JOBS = spark_home() / "bin/spark-submit", Path(__file__).parents[1] / "jobs"
 MINE = {
     "cli": [*GLOCAL, "mine"],
     "api": [sys.executable, "-c", "import glocal, sys; glocal.mine(sys.argv[1], sys.argv[3])"],
-    "submit": [spark_home() / "bin/spark-submit", Path(__file__).parents[1] / "jobs/mine.py"],
+    "submit": [SUBMIT, JOBS / "mine.py"],
 }
 
 
@@ -107,7 +109,7 @@ def seconds_to_first_page(store):
     return measure([sys.executable, "-c", script, store]).wall_s
 
 
-def other_commands(archive, store, clip, work):
+def other_commands(shape, archive, store, clip, work):
     with open(work / "labels.csv", "w", newline="") as file:
         first = Store.open(store).videos["path"][0].as_py()
         csv.writer(file).writerows([("path", "start", "end", "label"), (first, 0, 4, "A label")])
@@ -123,7 +125,14 @@ def other_commands(archive, store, clip, work):
         "monitor": ["monitor", store, clip, "--once"],
         "report": ["report", store, "--to", work / "report", "--pictures", 1_000],
     }
+    if shape != "copies":  # which holds nothing unrelated to tune on, and too few points to fit
+        sample = [archive, "--keyframes", SAMPLE_KEYFRAMES, "--to"]
+        commands |= {
+            "tune": ["tune", *sample, work / "tuning", "--within-video"],
+            "fit": ["fit", *sample, work / "model"],
+        }
     seconds = {name: measure([*GLOCAL, *arguments]).wall_s for name, arguments in commands.items()}
+    seconds["submit query"] = measure([SUBMIT, JOBS / "query.py", store, clip]).wall_s
     return seconds | {"serve": seconds_to_first_page(store)}
 
 
@@ -146,7 +155,7 @@ def main(folder, archives, shapes, interfaces):
             figures[interface] |= status.last_run.stage_seconds | {"links": status.links}
         ffmpeg("-i", every_video(archives)[0], "-t", 10, *QUICK_H264, work / "clip.mp4")
         figures |= {"hours": status.hours, "videos": status.videos, "families": status.families}
-        results[shape] = rounded(figures | other_commands(archive, store, work / "clip.mp4", work))
+        results[shape] = rounded(figures | other_commands(shape, archive, store, work / "clip.mp4", work))
         click.echo(f"{shape}: {results[shape]}", err=True)
     click.echo(json.dumps(results))
 
