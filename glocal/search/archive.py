@@ -45,18 +45,17 @@ class Archive:
     def video(self, serial: int) -> Video:
         return self.store.videos.slice(self._rows[serial], 1).to_pylist()[0]
 
-    def pairs(self, blocks: Sequence[Keyframes]) -> list[np.ndarray]:
-        """For each block, the pairs of its keyframes and the archive's whose points agree."""
-        batches = constrained_batches(blocks, BATCH_POINTS, get_len=lambda block: len(block.places), strict=False)
-        return [pairs for batch in batches for pairs in self._pairs(batch, self._criteria)]
+    def pairs(self, blocks: Sequence[Keyframes], most_neighbours: int = MOST_NEIGHBOURS) -> list[np.ndarray]:
+        """For each block, the pairs of its keyframes and the archive's whose points agree.
 
-    def every_pair(self, blocks: Sequence[Keyframes]) -> list[np.ndarray]:
-        """The same, with more neighbours for footage that so many videos hold that they may crowd each other out."""
-        found = self.pairs(blocks)
+        Where so many videos hold a block's footage that they may crowd each other out, it gets more neighbours.
+        """
+        batches = constrained_batches(blocks, BATCH_POINTS, get_len=lambda block: len(block.places), strict=False)
+        found = [pairs for batch in batches for pairs in self._pairs(batch, self._criteria)]
         for number, block in enumerate(blocks):
             neighbours = self._criteria.neighbours
-            while neighbours < MOST_NEIGHBOURS and CROWDING * holders(found[number]) >= neighbours:
-                neighbours = min(CROWDING * neighbours, MOST_NEIGHBOURS)
+            while neighbours < most_neighbours and CROWDING * holders(found[number]) >= neighbours:
+                neighbours = min(CROWDING * neighbours, most_neighbours)
                 (found[number],) = self._pairs([block], replace(self._criteria, neighbours=neighbours))
         return found
 

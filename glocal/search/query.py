@@ -118,7 +118,7 @@ def answer_clips(archive: Archive, clips: Iterable[Clip]) -> Iterator[Answer]:
 
 
 def _answer_batch(archive: Archive, clips: Sequence[tuple[Clip, list[Keyframes]]]) -> Iterator[Answer]:
-    pairs = iter(archive.every_pair([block for _, blocks in clips for block in blocks]))
+    pairs = iter(archive.pairs([block for _, blocks in clips for block in blocks]))
     for clip, blocks in clips:
         matches = archive.matches(clip.footage, [next(pairs) for _ in blocks]) if clip.footage else ()
         yield Answer(clip.video, sorted(matches, key=lambda found: (found[1].b_start_ms, found[0]["path"])))

@@ -17,7 +17,7 @@ class SearchSettings(Section, frozen=True, kw_only=True):
         float, Meta(ge=3, le=12, description="Farthest neighbour kept, in units of the model's noise between copies.")
     ] = 6.7
     neighbours: Annotated[
-        int, Meta(ge=1, le=2000, description="Neighbours kept of a point. `query` takes more of frequent footage.")
+        int, Meta(ge=1, le=2000, description="Neighbours kept of a point. Frequent footage gets more.")
     ] = 100
     shard_descriptors: Annotated[
         int, Meta(ge=1000, le=10**8, description="Descriptors in a shard. Building one takes 150 bytes for each.")

@@ -1,6 +1,7 @@
 """A small archive, and a broadcast that airs some of it."""
 
 import shutil
+from dataclasses import replace
 from itertools import chain
 
 import cv2
@@ -10,7 +11,7 @@ from click.testing import CliRunner
 from glocal.cli import main
 from glocal.demo.footage import footage, write_video
 from glocal.spark.index import build_index
-from tests.search.stores import change, new_store, read
+from tests.search.stores import CROWD, change, new_store, read
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +20,7 @@ def media(tmp_path_factory):
     write_video(folder / "long.mp4", footage(1, 40))
     write_video(folder / "short.mov", footage(2, 10), metadata={"timecode": "10:00:00:00"})
     write_video(folder / "other.mp4", footage(3, 6))
+    write_video(folder / "other.ts", footage(3, 6))
     cv2.imwrite(str(folder / "photo.png"), next(footage(4, 1))[..., ::-1])
     write_video(folder / "clip.mp4", chain(footage(20, 2), footage(2, 6, start_s=3)))
     write_video(folder / "stranger.mp4", footage(21, 4))
@@ -40,6 +42,14 @@ def indexed(originals, tmp_path_factory):
     store = new_store(tmp_path_factory.mktemp("search-store"))
     change(store, originals.values())
     build_index(str(store))
+    return store
+
+
+@pytest.fixture(scope="session")
+def crowded(originals, tmp_path_factory):
+    """Read only. Each of CROWD is other.mp4, and they are more than the neighbours that a point gets at first."""
+    store, clip = new_store(tmp_path_factory.mktemp("search-crowd"), search={"neighbours": 8}), originals["other.mp4"]
+    change(store, [replace(clip, video=clip.video | {"path": name}) for name in CROWD])
     return store
 
 

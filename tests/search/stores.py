@@ -16,6 +16,7 @@ from glocal.store.writer import open_writer
 
 # What broadcast.ts airs: the archive's video, in and out there, and in and out in the broadcast.
 AIRINGS = [("long.mp4", 3, 38, 5, 40), ("short.mov", 2, 8, 44, 50)]
+CROWD = [f"{number:02}.mp4" for number in range(30)]
 
 
 def stretches(rows):

@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 
 from glocal.search.monitor import files, journal, run
-from tests.search.stores import AIRINGS, change, new_store, stretches
+from tests.search.stores import AIRINGS, CROWD, change, new_store, stretches
 
 PATIENCE_S = 150
 MONITOR = [sys.executable, "-m", "glocal", "monitor"]
@@ -113,6 +113,14 @@ def test_standard_input_is_read_to_its_end(indexed, media):
     result = subprocess.run([*MONITOR, indexed, "-"], input=piped, capture_output=True, timeout=PATIENCE_S)
     assert (result.returncode, result.stderr) == (0, b"")
     assert stretches(map(json.loads, result.stdout.splitlines())) == AIRINGS
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_every_holder_of_frequent_footage_is_named(crowded, media, piped):
+    source, sent = ("-", (media / "other.ts").read_bytes()) if piped else (media / "other.ts", None)
+    result = subprocess.run([*MONITOR, crowded, source, "--once"], input=sent, capture_output=True, timeout=PATIENCE_S)
+    rows = sorted(map(json.loads, result.stdout.splitlines()), key=lambda row: row["a_path"])
+    assert stretches(rows) == [(name, 0, 6, 0, 6) for name in CROWD]
 
 
 def test_sigterm_ends_a_monitor_whose_input_has_stalled(indexed, media, out):

@@ -5,7 +5,6 @@ import io
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import numpy as np
 import pytest
 
 from glocal.demo.footage import footage, write_video
-from tests.search.stores import AIRINGS, change, new_store, read, stretches
+from tests.search.stores import AIRINGS, CROWD, change, new_store, read, stretches
 
 
 def rows(result):
@@ -43,15 +42,8 @@ def test_each_copy_in_a_long_clip_is_one_match(indexed, media, glocal):
     assert stretches(rows(glocal("query", indexed, media / "broadcast.ts", "--to", "-"))) == AIRINGS
 
 
-def test_every_airing_of_frequent_footage_is_found(originals, media, tmp_path, glocal):
-    clip = originals["other.mp4"]
-    names = [f"{number}.mp4" for number in range(30)]
-    change(
-        new_store(tmp_path, search={"neighbours": 8}), [replace(clip, video=clip.video | {"path": n}) for n in names]
-    )
-    assert sorted(row["a_path"] for row in rows(glocal("query", tmp_path, media / "other.mp4", "--to", "-"))) == sorted(
-        names
-    )
+def test_every_airing_of_frequent_footage_is_found(crowded, media, glocal):
+    assert sorted(row["a_path"] for row in rows(glocal("query", crowded, media / "other.mp4", "--to", "-"))) == CROWD
 
 
 def test_a_mirrored_crop_is_found(indexed, tmp_path, glocal):

@@ -41,7 +41,8 @@ def join(detections: list[Detection], video: Video, match: Match) -> None:
             return
         match = replace(match, a_start_ms=round(_archive_ms(match, max(written))), b_start_ms=max(written))
     parts = [known.match for known in same if not known.written] + [match]
-    detections[:] = [known for known in detections if known.written or not any(known is other for other in same)]
+    joined = {id(known) for known in same if not known.written}
+    detections[:] = [known for known in detections if id(known) not in joined]
     detections.append(Detection({name: video[name] for name in NAMING_COLUMNS}, video["aired_at"], _spanning(parts)))
 
 

@@ -15,7 +15,7 @@ from glocal.errors import GlocalError, UsageError
 from glocal.features.blocks import describe_blocks
 from glocal.footage import BLOCK_MS, Block, Frame
 from glocal.paths import escape, is_remote
-from glocal.search.archive import Archive
+from glocal.search.archive import MOST_NEIGHBOURS, Archive
 from glocal.search.layers import Say
 from glocal.search.monitor.detections import Detection, join
 from glocal.search.monitor.events import Feed, Reading
@@ -34,6 +34,7 @@ IDLE_S = 2.0  # after this long without a frame, the frames so far are looked up
 ROUND_MS = 24 * 3_600_000  # blocks count time in 32 bits, so the count starts over this often
 FRAME_ALIGNED_SETTLE_MS = 1_500  # in a pause, a copy that ended this long before it has ended for good
 STORE_CHECK_S = 300.0
+MOST_STREAM_NEIGHBOURS = 1_600  # a stream does not wait: about so many videos can be verified while a block plays
 
 _ENCODER = msgspec.msgpack.Encoder(enc_hook=lambda number: number.item())  # a match may hold NumPy's numbers
 
@@ -74,7 +75,7 @@ def monitor(
     archive = Archive(Store.open(store), say)
     with ExitStack() as resources:
         journal = Journal(to, state, escape(str(path.resolve())) if of_files else "", resources)
-        watch = Monitor(archive, journal, stills, say)
+        watch = Monitor(archive, journal, stills, say, MOST_NEIGHBOURS if of_files else MOST_STREAM_NEIGHBOURS)
         if of_files:
             events = Files(path, watch.timeline.marks, reading, own_files).events()
         elif is_remote(source):
@@ -86,8 +87,9 @@ def monitor(
 
 
 class Monitor:
-    def __init__(self, archive: Archive, journal: Journal, stills: bool, say: Say) -> None:
+    def __init__(self, archive: Archive, journal: Journal, stills: bool, say: Say, most_neighbours: int) -> None:
         self._archive, self._journal, self._stills, self._say = archive, journal, stills, say
+        self._most_neighbours = most_neighbours
         self._store_checked = time.monotonic()
         self._window = Window.empty(len(archive.store.model.offsets))
         self.timeline = Timeline()
@@ -132,7 +134,7 @@ class Monitor:
         self._follow_store()
         window, new_ms = self._window, origin_ms + int(block.frames.times_ms[0])
         window.forget_before(new_ms - WINDOW_MS)
-        window.add(block, self._archive.pairs([block.keyframes])[0], origin_ms)
+        window.add(block, self._archive.pairs([block.keyframes], self._most_neighbours)[0], origin_ms)
         # The last block's seeds get a second turn, now that what follows them is known; a running copy's, every turn.
         running = [detection.serial for detection in self._detections if not detection.written]
         tried = (window.pairs[:, CLIP_MS] >= new_ms - BLOCK_MS) | np.isin(window.pairs[:, SERIAL], running)
