@@ -26,13 +26,12 @@ from pathlib import Path
 import click
 import pyarrow.parquet as pq
 
-from benchmarks.usage import measure
+from benchmarks.usage import GLOCAL, measure
 from glocal.demo.archive import CATALOGUE, make_archive
 from glocal.demo.footage import footage, write_video
 from glocal.store.reader import Store
 
 FFMPEG = ["ffmpeg", "-v", "error", "-nostdin", "-y"]
-GLOCAL = [sys.executable, "-m", "glocal"]
 HD_PIECE_S = 30
 FILLER_S, ADVERT_S = 89, 20  # after ten fillers, the advert lies across the first boundary between chunks
 LONG_SIZE = (160, 90)

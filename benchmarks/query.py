@@ -15,17 +15,15 @@ import csv
 import json
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import click
 import numpy as np
 
-from benchmarks.usage import measure
+from benchmarks.usage import GLOCAL, measure
 from glocal.settings import PROFILES
 
-GLOCAL = [sys.executable, "-m", "glocal"]
 COLUMNS = ["a_path", "a_start", "a_end", "b_path", "b_start", "b_end", "kind"]
 PARTS = ("accuracy", "latency", "monitor")
 CLIP_S = 10

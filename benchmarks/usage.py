@@ -6,12 +6,14 @@ instead, which misses at most the last SAMPLE_S of each.
 
 import resource
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
 
+GLOCAL = [sys.executable, "-m", "glocal"]
 SAMPLE_S = 0.05
 DECODER_MODULE = "glocal.extraction.child"
 
@@ -29,7 +31,7 @@ def measure(command):
     """Run a command to its end. It must succeed."""
     usage, started, waited_before = Usage(), time.perf_counter(), _waited_cpu_s()
     process = psutil.Popen([str(word) for word in command], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
-    cpu_s, jvms, known = {}, set(), {process}
+    used_s, jvms, known = {}, set(), {process}
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
             known.update(process.children(recursive=True))
@@ -37,7 +39,7 @@ def measure(command):
         for member in list(known):
             try:
                 with member.oneshot():
-                    cpu_s[member] = sum(member.cpu_times()[:2])
+                    used_s[member] = sum(member.cpu_times()[:2])
                     resident[member.pid] = member.memory_info().rss / 1e6
                     if member.name() == "java":
                         jvms.add(member)
@@ -51,9 +53,16 @@ def measure(command):
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     usage.wall_s = time.perf_counter() - started
-    usage.cpu_s = max(sum(cpu_s.values()), _waited_cpu_s() - waited_before)  # both fall short, in different ways
-    usage.jvm_cpu_s = sum(cpu_s[jvm] for jvm in jvms)
+    usage.cpu_s = max(sum(used_s.values()), _waited_cpu_s() - waited_before)  # both fall short, in different ways
+    usage.jvm_cpu_s = sum(used_s[jvm] for jvm in jvms)
     return usage
+
+
+def cpu_s(work):
+    """Of a call in this process."""
+    started = time.process_time()
+    work()
+    return time.process_time() - started
 
 
 def _waited_cpu_s():

@@ -23,8 +23,8 @@ from pathlib import Path
 
 import click
 
-from benchmarks.extract import FFMPEG, GLOCAL, enlarge, rounded, videos_in
-from benchmarks.usage import measure
+from benchmarks.extract import FFMPEG, enlarge, rounded, videos_in
+from benchmarks.usage import GLOCAL, measure
 from glocal.mining.status import read_status
 from glocal.spark.java import spark_home
 from glocal.store.reader import Store
@@ -132,6 +132,7 @@ def other_commands(shape, archive, store, clip, work):
             "fit": ["fit", *sample, work / "model"],
         }
     seconds = {name: measure([*GLOCAL, *arguments]).wall_s for name, arguments in commands.items()}
+    seconds["submit index"] = measure([SUBMIT, JOBS / "index.py", store, "--rebuild"]).wall_s
     seconds["submit query"] = measure([SUBMIT, JOBS / "query.py", store, clip]).wall_s
     return seconds | {"serve": seconds_to_first_page(store)}
 

@@ -17,12 +17,13 @@ import json
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.usage import cpu_s
 from benchmarks.zgrid_data import Mixture
 from glocal.search.indexing import criteria_of
 from glocal.search.layers import passing_shard
@@ -111,12 +112,6 @@ class Bench:
         }
         print(result, file=sys.stderr)
         return result
-
-
-def cpu_s(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
 
 
 def against_faiss(bench: Bench, options: argparse.Namespace) -> dict:

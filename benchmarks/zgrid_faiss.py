@@ -13,6 +13,8 @@ from functools import partial
 import faiss
 import numpy as np
 
+from benchmarks.usage import cpu_s
+
 EFFORTS = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64, 96, 128)
 RADIUS_SHARES = (0.8, 0.9, 1.0, 1.2)  # of the default range: less spares results, and coarse codes need more
 SWEEP_QUERIES = 1000
@@ -101,12 +103,6 @@ def _chunks(descriptors: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         yield rows, descriptors[rows].astype(np.float32)
 
 
-def _cpu_s(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
-
-
 def inverted_files(descriptors: np.ndarray, lists: int, codes: list[str], task: Task) -> Iterator[dict]:
     """IVF with each of `codes`: SQ8, or PQ<m> for 4-bit fast scan, with an r to code residuals.
 
@@ -120,7 +116,7 @@ def inverted_files(descriptors: np.ndarray, lists: int, codes: list[str], task: 
     centroids = training[:lists].copy()
     trial = _quantizers(centroids)
     accurate = (next(iter(trial)), "HNSW16", "Flat")
-    quickest = min(accurate, key=lambda name: _cpu_s(partial(trial[name].search, training[:5000], 1)))
+    quickest = min(accurate, key=lambda name: cpu_s(partial(trial[name].search, training[:5000], 1)))
     choosing_s = time.process_time() - started
     clustering = faiss.Clustering(components, lists)  # ten rounds, as FAISS's own IVF training
     clustering.niter = 10
@@ -164,5 +160,5 @@ def _first(task: Task, count: int) -> Task:
 def hnsw(descriptors: np.ndarray, task: Task) -> dict:
     faiss.omp_set_num_threads(1)
     index = faiss.IndexHNSWFlat(descriptors.shape[1], 16)
-    build_s = _cpu_s(lambda: [index.add(chunk) for _, chunk in _chunks(descriptors)])
+    build_s = cpu_s(lambda: [index.add(chunk) for _, chunk in _chunks(descriptors)])
     return _tuned("HNSW16", build_s, _searches(index, task, partial(setattr, index.hnsw, "efSearch")), task, 2)
