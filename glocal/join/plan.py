@@ -8,7 +8,7 @@ from glocal.join.passes import passes_for
 from glocal.join.postings import shuffle_bytes_per_keyframe
 from glocal.settings import Settings
 
-START_UP_S = 20.0  # Spark's start, and the jobs that any run has
+START_UP_S = 14.0  # Spark's start, and the jobs that any run has
 POINT_BYTES, SIGNATURE_HEAD_BYTES = 6, 18
 SCRATCH_PER_SHUFFLE = 4 / 3  # a task keeps its spills until it has merged them
 EXTRACTION_CPU_S_PER_HOUR = 55.0  # of standard definition; it follows the cost of decoding
